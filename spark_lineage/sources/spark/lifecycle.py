@@ -4,45 +4,39 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from spark_lineage.model import Change, Dataset, Flow, Link
+from spark_lineage.model import Change, Dataset, Link
 from spark_lineage.model.process_parts import ChangeKind
 from spark_lineage.sources.spark import gaps
 from spark_lineage.sources.spark.datasets import options_of, schema_of
 from spark_lineage.sources.spark.effect import UPKEEP, Effect
 from spark_lineage.sources.spark.registry import command
-from spark_lineage.sources.spark.relation import Value, stored_logic
 from spark_lineage.sources.spark.snapshot import Node
 from spark_lineage.sources.spark.tracer import Tracer
-from spark_lineage.sources.spark.writes import new_table, write
+from spark_lineage.sources.spark.writes import new_table
 
 #: They change no dataset's columns, place or rows. The tap leaves out SHOW and its like itself.
 IGNORED = """
     AddArchivesCommand AddFilesCommand AddJarsCommand AlterDatabasePropertiesCommand
     AlterDatabaseSetLocationCommand CloseCursor CommentOnNamespace CreateDatabaseCommand
     CreateFunction CreateFunctionCommand CreateIndex CreateNamespace CreateSQLFunctionCommand
-    CreateUserDefinedFunction CreateVariable DeclareCursor DeltaGenerateCommand
-    DeltaReorgTableCommand DropFunction DropFunctionCommand DropIndex DropVariable FetchCursor
-    OpenCursor OptimizeTableCommand RecoverPartitions RepairTable RepairTableCommand
+    CreateUserDefinedFunction CreateVariable DeclareCursor DropFunction DropFunctionCommand
+    DropIndex DropVariable FetchCursor OpenCursor RecoverPartitions RepairTable RepairTableCommand
     SetNamespaceCollationCommand SetNamespaceCommand SetNamespaceLocation SetNamespaceProperties
-    SetPathCommand UnsetNamespacePropertiesCommand VacuumTableCommand
+    SetPathCommand UnsetNamespacePropertiesCommand
 """.split()  # noqa: SIM905
 ALTERATIONS = """
     AddCheckConstraint AddColumns AddConstraint AddPartitions AlterColumn AlterColumns
-    AlterTableAddColumnsCommand AlterTableAddConstraint AlterTableChangeColumnCommand
+    AlterTableAddColumnsCommand AlterTableChangeColumnCommand
     AlterTableChangeColumnCommentsCommand AlterTableClusterBy AlterTableCollation
-    AlterTableDropConstraint AlterTableDropFeature AlterTableDropPartitionCommand
-    AlterTableRenamePartitionCommand AlterTableSerDePropertiesCommand
-    AlterTableSetPropertiesCommand AlterTableUnsetPropertiesCommand AlterViewSchemaBindingCommand
-    CommentOnTable DropColumns DropConstraint DropPartitions RenameColumn RenamePartitions
-    ReplaceColumns RestoreTableCommand SetTableProperties TruncatePartition UnsetTableProperties
-    AddPartitionField DropPartitionField ReplacePartitionField SetWriteDistributionAndOrdering
-    SetIdentifierFields DropIdentifierFields CreateOrReplaceBranch CreateOrReplaceTag DropBranch
-    DropTag
+    AlterTableDropPartitionCommand AlterTableRenamePartitionCommand
+    AlterTableSerDePropertiesCommand AlterTableSetPropertiesCommand
+    AlterTableUnsetPropertiesCommand AlterViewSchemaBindingCommand CommentOnTable DropColumns
+    DropConstraint DropPartitions RenameColumn RenamePartitions ReplaceColumns SetTableProperties
+    TruncatePartition UnsetTableProperties
 """.split()  # noqa: SIM905
-_UPKEEP_PROCEDURES = ("Rewrite", "Expire", "RemoveOrphan", "Compute", "Ancestors")
 
 
-def _subject(node: Node, tracer: Tracer) -> Dataset | None:
+def subject(node: Node, tracer: Tracer) -> Dataset | None:
     """The table that a command is about, or None for a temporary view."""
     for field in ("table", "tableName", "oldName", "name", "child", "sourceTable"):
         value = node.get(field)
@@ -66,26 +60,18 @@ def _event(operation: str, kind: ChangeKind, dataset: Dataset | None) -> Effect 
 
 
 @command(*IGNORED)
-def _ignored(node: Node, tracer: Tracer) -> Effect:
+def ignored(node: Node, tracer: Tracer) -> Effect:
     return Effect(UPKEEP, None)
 
 
-@command("Call")
-def _call(node: Node, tracer: Tracer) -> Effect:
-    procedure = node.get("procedure", {}).get("@", "a procedure")
-    if procedure.startswith(_UPKEEP_PROCEDURES):
-        return Effect(UPKEEP, None)
-    return Effect("UNKNOWN", None, gaps=[gaps.unknown_command(f"CALL of {procedure}")])
-
-
 @command(*ALTERATIONS)
-def _alter(node: Node, tracer: Tracer) -> Effect | None:
-    return _event("ALTER_TABLE", "ALTER", _subject(node, tracer))
+def alter(node: Node, tracer: Tracer) -> Effect | None:
+    return _event("ALTER_TABLE", "ALTER", subject(node, tracer))
 
 
 @command("DropTableCommand", "DropTable", "DropView")
 def _drop(node: Node, tracer: Tracer) -> Effect | None:
-    return _event("DROP", "DROP", _subject(node, tracer))
+    return _event("DROP", "DROP", subject(node, tracer))
 
 
 @command("DropNamespace", "DropDatabaseCommand")
@@ -97,15 +83,15 @@ def _drop_database(node: Node, tracer: Tracer) -> Effect | None:
     return Effect("DROP", None, gaps=[gaps.unknown_target(message, "Drop each table first.")])
 
 
-@command("TruncateTableCommand", "TruncateTable", "TruncateDeltaTableCommand")
-def _truncate(node: Node, tracer: Tracer) -> Effect | None:
+@command("TruncateTableCommand", "TruncateTable")
+def truncate(node: Node, tracer: Tracer) -> Effect | None:
     kind: ChangeKind = "ALTER" if node.get("partitionSpec") else "TRUNCATE"
-    return _event("TRUNCATE", kind, _subject(node, tracer))
+    return _event("TRUNCATE", kind, subject(node, tracer))
 
 
 @command("AlterTableRenameCommand", "RenameTable")
 def _rename(node: Node, tracer: Tracer) -> Effect | None:
-    old = _subject(node, tracer)
+    old = subject(node, tracer)
     if old is None:
         return None
     given = node["newName"]
@@ -114,7 +100,7 @@ def _rename(node: Node, tracer: Tracer) -> Effect | None:
     return Effect("RENAME", new, changes=[Change("RENAME", new, old)])
 
 
-def _over_storage(
+def over_storage(
     operation: str, kind: ChangeKind, table: Dataset, node: Node, tracer: Tracer
 ) -> Effect:
     if table.location is not None and table.category != "managed":
@@ -131,27 +117,7 @@ def _create(node: Node, tracer: Tracer) -> Effect:
     stored = tracer.datasets.of_connector({"format": table.format}, options)
     if stored and stored[0].kind != "path":
         table = replace(table, location=stored[0], category="external")
-    return _over_storage("CREATE_TABLE", "CREATE", table, node, tracer)
-
-
-@command("CreateDeltaTableCommand")
-def _create_delta(node: Node, tracer: Tracer) -> Effect:
-    table = tracer.datasets.table(node["table"])
-    if "query" not in node.fields:
-        return _over_storage("CREATE_TABLE", "CREATE", table, node, tracer)
-    if not (cloned := node.plan("query").get("sourceTable")):
-        return write(node, tracer, "CREATE_TABLE_AS_SELECT", table, "CREATE")
-    held = cloned.get("sourceTable") or cloned
-    if "catalogTable" in held:
-        source = replace(tracer.datasets.table(held["catalogTable"]), schema=table.schema)
-    else:
-        (source,) = tracer.datasets.of_connector(held, {})
-    tracer.read(source)
-    columns = [
-        (name, Value(Flow.of(source.column(name)), name, stored_logic(source, name)))
-        for name, *_ in table.schema
-    ]
-    return Effect("CREATE_TABLE_AS_SELECT", table, columns, changes=[Change("CREATE", table)])
+    return over_storage("CREATE_TABLE", "CREATE", table, node, tracer)
 
 
 @command("CreateTable", "ReplaceTable")
@@ -160,7 +126,7 @@ def _create_v2(node: Node, tracer: Tracer) -> Effect:
         [c["name"], c["dataType"], c.get("comment")] for c in node.get("columns", ())
     ]
     table = replace(new_table(node, tracer), schema=schema_of(columns))
-    return _over_storage("CREATE_TABLE", "CREATE", table, node, tracer)
+    return over_storage("CREATE_TABLE", "CREATE", table, node, tracer)
 
 
 @command("CreateTableLikeCommand", "CreateTableLike")
@@ -171,17 +137,17 @@ def _create_like(node: Node, tracer: Tracer) -> Effect:
         (table,) = tracer.datasets.of_node(node.plan("name"))
     path = node.get("location") or node.get("fileFormat", {}).get("locationUri")
     table = replace(table, location=tracer.datasets.location(path))
-    return _over_storage("CREATE_TABLE", "CREATE", table, node, tracer)
+    return over_storage("CREATE_TABLE", "CREATE", table, node, tracer)
 
 
 @command("AlterTableSetLocationCommand", "SetTableLocation", "AlterTableAddPartitionCommand")
 def _locate(node: Node, tracer: Tracer) -> Effect | None:
-    table = _subject(node, tracer)
+    table = subject(node, tracer)
     if table is None:
         return None
     if "location" in node.fields and not node.get("partitionSpec"):
         moved = replace(table, location=tracer.datasets.path(node["location"]), category=None)
-        return _over_storage("ALTER_TABLE", "ALTER", moved, node, tracer)
+        return over_storage("ALTER_TABLE", "ALTER", moved, node, tracer)
     given = node.get("partitionSpecsAndLocs") or [node.get("location")]
     paths = list(dict.fromkeys(tracer.datasets.path(path) for path in given if path))
     for path in paths:

@@ -15,6 +15,7 @@ from spark_lineage.sources.spark.snapshot import Expr, Node
 
 ENTRY_POINT = "spark_lineage.plan_rules"
 _OWN_MODULES = ("functions", "leaves", "operators", "opaque", "writes", "row_level", "lifecycle")
+FORMATS = ("delta", "iceberg")
 
 Rule = TypeVar("Rule")
 log = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ command: Rules[Callable[[Node, Any], Effect | None]] = Rules()
 def _load() -> None:
     from importlib.metadata import entry_points
 
-    for module in _OWN_MODULES:
+    for module in (*_OWN_MODULES, *(f"formats.{name}" for name in FORMATS)):
         importlib.import_module(f"{__package__}.{module}")
     for entry in entry_points(group=ENTRY_POINT):
         try:

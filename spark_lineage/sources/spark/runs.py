@@ -6,16 +6,10 @@ import json
 from pathlib import PurePath
 
 from spark_lineage.model import Application, ParentRun, Run, digest
+from spark_lineage.sources.spark.measures import measured
 from spark_lineage.sources.spark.snapshot import Json
 
 _PREFIX = "spark.openlineage."
-_ROWS = (
-    ("numOutputRows",),
-    ("numTargetRowsInserted", "numTargetRowsUpdated", "numTargetRowsDeleted"),
-    ("numUpdatedRows", "numDeletedRows"),
-)
-_BYTES = (("numOutputBytes",), ("numTargetBytesAdded",), ("numAddedBytes",))
-_FILES = (("numFiles",), ("numTargetFilesAdded",), ("numAddedFiles",))
 
 
 def _properties(header: Json, event: Json) -> Json:
@@ -61,9 +55,8 @@ def _parent_in_context(facet: Json) -> ParentRun:
 def run_of(header: Json, event: Json, metrics: Json, key: str, *, streaming: bool) -> Run:
     """An execution's run. `key` tells its processes apart."""
     failure = event.get("failure")
-    counts = {} if streaming else metrics  # one micro-batch's would mislead
     ended = event.get("ended") or 0
-    return Run(
+    run = Run(
         id=digest(header.get("run", ""), str(event["id"]), key),
         started=event.get("started") or ended,
         ended=ended,
@@ -77,19 +70,10 @@ def run_of(header: Json, event: Json, metrics: Json, key: str, *, streaming: boo
         ),
         parent=parent_of(_properties(header, event)),
         streaming=streaming,
-        rows=_count(counts, _ROWS),
-        bytes=_count(counts, _BYTES),
-        files=_count(counts, _FILES),
     )
+    return measured(run, metrics)
 
 
 def _error(failure: Json) -> str:
     condition = failure.get("condition") and f"[{failure['condition']}]"
     return ": ".join(filter(None, [failure.get("class"), failure.get("message") or condition]))
-
-
-def _count(metrics: Json, choices: tuple[tuple[str, ...], ...]) -> int | None:
-    for names in choices:
-        if found := [metrics[name] for name in names if metrics.get(name, -1) >= 0]:
-            return int(sum(found))
-    return None

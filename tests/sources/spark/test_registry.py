@@ -44,5 +44,6 @@ def test_a_package_adds_rules_and_a_broken_one_costs_a_warning(tmp_path):
 
 
 def test_the_manual_lists_every_operator_and_command():
-    listed = set(re.findall(r"\w+", (REPOSITORY / "docs/spark-coverage.md").read_text()))
+    pages = [REPOSITORY / "docs" / name for name in ("spark-coverage.md", "table-formats.md")]
+    listed = {word for page in pages for word in re.findall(r"\w+", page.read_text())}
     assert {*registry.operator.kinds(), *registry.command.kinds()} - listed == set()

@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from spark_lineage.cli.options import spool_option, to_option, with_settings
-from spark_lineage.cli.output import printable
 from spark_lineage.cli.printing import Printer, format_option
 from spark_lineage.model import Gap, Origin, Process
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.terminal import printable
 from spark_lineage.sources.airflow.folder import load_folder
 from spark_lineage.sources.airflow.processes import assets_by_name, read_dag
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import click
 
 from spark_lineage.cli.inputs import progress_bar, sql_inputs
-from spark_lineage.cli.output import printable
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.terminal import printable
 from spark_lineage.sources.repository.coverage import Coverage
 from spark_lineage.sources.repository.project import Project
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import click
 
-from spark_lineage.cli.output import describe
 from spark_lineage.demo import PARSE, SUBMIT, Demo, why_spark_cannot_run
 from spark_lineage.model import Process
 from spark_lineage.settings import load_settings
+from spark_lineage.sinks.terminal import describe
 from spark_lineage.web.export import page_of
 
 _FOCUS = "report.top_customers.email_hash"

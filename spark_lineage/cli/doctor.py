@@ -5,9 +5,9 @@ from __future__ import annotations
 import click
 
 from spark_lineage.cli.options import spool_option, to_option, with_settings
-from spark_lineage.cli.output import printable
 from spark_lineage.listener.doctor import diagnose
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.terminal import printable
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 

@@ -8,13 +8,13 @@ import threading
 import click
 
 from spark_lineage.cli.options import spool_option, with_settings
-from spark_lineage.cli.output import printable
 from spark_lineage.errors import LineageError, UsageError
 from spark_lineage.listener.harvest import Harvester
 from spark_lineage.settings import Settings
 from spark_lineage.settings.general import SPOOL
 from spark_lineage.sinks import registry
 from spark_lineage.sinks.delivery import Delivery, Outbox, Report
+from spark_lineage.sinks.terminal import printable
 
 _WATCH_SECONDS = 2.0
 

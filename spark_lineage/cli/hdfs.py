@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import click
 
 from spark_lineage.cli.options import spool_option, to_option, with_settings
-from spark_lineage.cli.output import printable
 from spark_lineage.model import Process
 from spark_lineage.settings import Setting, Settings
 from spark_lineage.settings.hdfs import EXCLUDE, INCLUDE
@@ -17,6 +16,7 @@ from spark_lineage.sinks.atlas.options import read_options
 from spark_lineage.sinks.delivery import deliver
 from spark_lineage.sinks.registry import destinations
 from spark_lineage.sinks.security.properties import split_list
+from spark_lineage.sinks.terminal import printable
 from spark_lineage.sources.hdfs.wrapper import run_hdfs
 
 log = logging.getLogger("spark_lineage")

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from spark_lineage.cli.inputs import fewer_collections, progress_bar
-from spark_lineage.cli.output import printable
 from spark_lineage.errors import UsageError
 from spark_lineage.settings import Settings
 from spark_lineage.settings.loading import FILE_NAME, find_project
+from spark_lineage.sinks.terminal import printable
 from spark_lineage.sources.repository.setup.proposal import propose
 from spark_lineage.sources.repository.setup.writing import settings_text
 

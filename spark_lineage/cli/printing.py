@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 import click
 
-from spark_lineage.cli.output import describe, printable
 from spark_lineage.model import Gap, Process
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.encoding import json_bytes
 from spark_lineage.sinks.registry import destinations
+from spark_lineage.sinks.terminal import describe, printable
 from spark_lineage.sinks.whole_names import HeldBack, with_whole_names
 from spark_lineage.sources.repository.failures import unreadable
 

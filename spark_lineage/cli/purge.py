@@ -7,10 +7,10 @@ import sys
 import click
 
 from spark_lineage.cli.options import with_settings
-from spark_lineage.cli.output import printable
 from spark_lineage.cli.stores import open_store, store_option
 from spark_lineage.errors import UsageError
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.terminal import printable
 
 
 @click.command()

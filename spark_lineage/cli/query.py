@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import click
 
 from spark_lineage.cli.options import Command, with_settings
-from spark_lineage.cli.output import printable
 from spark_lineage.cli.stores import at_option, open_store, policy_option, store_option
 from spark_lineage.errors import LineageError
 from spark_lineage.graph import Direction
 from spark_lineage.graph.policy_file import load_tags
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.terminal import printable
 from spark_lineage.store import require_libraries
 from spark_lineage.store.values import Json
 

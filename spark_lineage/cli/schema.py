@@ -11,8 +11,8 @@ from pathlib import Path
 import click
 
 from spark_lineage.cli.options import pairs
-from spark_lineage.cli.output import printable
 from spark_lineage.errors import LineageError, UsageError, require
+from spark_lineage.sinks.terminal import printable
 from spark_lineage.sources.repository.schema import live
 from spark_lineage.sources.sql.tracing.tables import FILE_FORMATS, is_path
 

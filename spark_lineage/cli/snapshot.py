@@ -11,8 +11,8 @@ from spark_lineage.check.lock import write_lock
 from spark_lineage.check.run import lock_path
 from spark_lineage.check.snapshot import lock_of
 from spark_lineage.cli.inputs import progress_bar, sql_inputs
-from spark_lineage.cli.output import describe_gap, printable
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.terminal import describe_gap, printable
 
 lock_option = click.option("--lock", metavar="FILE", help="The lock file. By default lineage.lock.")
 recorded_option = click.option(

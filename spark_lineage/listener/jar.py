@@ -8,6 +8,9 @@ from spark_lineage.errors import UsageError
 from spark_lineage.listener import build_jar
 
 LISTENER_CLASS = "sparklineage.LineageListener"
+#: The properties that take it. With both set, a job can set either one in its own code.
+CONTEXT_LISTENERS = "spark.extraListeners"
+SESSION_LISTENERS = "spark.sql.queryExecutionListeners"
 
 
 def jar_path() -> Path:

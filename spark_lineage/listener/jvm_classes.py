@@ -23,8 +23,8 @@ def spark_context(spark: Any) -> Any:
     return context
 
 
-def call_static(spark: Any, class_name: str, method_name: str, *arguments: Any) -> Any:
-    gateway = spark_context(spark)._gateway
+def call_static(context: Any, class_name: str, method_name: str, *arguments: Any) -> Any:
+    gateway = context._gateway
     methods = _loader(gateway).loadClass(class_name).getDeclaredMethods()
     method = next(method for method in methods if method.getName() == method_name)
     return method.invoke(None, _array(gateway, gateway.jvm.java.lang.Object, arguments))

@@ -16,7 +16,12 @@ from spark_lineage.errors import UsageError
 from spark_lineage.listener.cluster_mode import cluster_properties
 from spark_lineage.listener.harvest import remote_spool
 from spark_lineage.listener.installation import find_spark_home, find_spark_submit, pyspark_home
-from spark_lineage.listener.jar import LISTENER_CLASS, jar_path
+from spark_lineage.listener.jar import (
+    CONTEXT_LISTENERS,
+    LISTENER_CLASS,
+    SESSION_LISTENERS,
+    jar_path,
+)
 from spark_lineage.listener.properties import as_properties
 from spark_lineage.listener.spark_arguments import SparkArguments
 from spark_lineage.settings import Settings, load_settings
@@ -25,7 +30,6 @@ from spark_lineage.settings.listener import FAIL_ON_ERROR, PYTHON
 from spark_lineage.settings.loading import FILE_VARIABLE
 from spark_lineage.sinks.registry import destinations
 
-LISTENERS = "spark.sql.queryExecutionListeners"
 _RECEIPT_VARIABLE = "_SPARK_LINEAGE_RECEIPT"
 _UNDELIVERED = 3
 
@@ -55,7 +59,8 @@ def submit(
             properties = cluster_properties(arguments, settings, Path(folder))
         else:
             properties = _client_properties(arguments, settings, flags)
-        properties[LISTENERS] = arguments.extended(LISTENERS, LISTENER_CLASS)
+        for key in (CONTEXT_LISTENERS, SESSION_LISTENERS):
+            properties[key] = arguments.extended(key, LISTENER_CLASS)
         receipt = Path(folder, "receipt")
         receipt.touch()
         environment = _environment(launcher, settings_file) | {_RECEIPT_VARIABLE: str(receipt)}
@@ -111,9 +116,10 @@ def _all_delivered(receipt: Path) -> bool:
     notes = receipt.read_text()
     if not notes:
         log.warning(
-            "the listener never started, so no lineage was recorded. If the job sets %s in its "
-            "code, add %s to it there",
-            LISTENERS,
+            "the listener never started, so no lineage was recorded. If the job sets %s or %s in "
+            "its code, add %s there",
+            CONTEXT_LISTENERS,
+            SESSION_LISTENERS,
             LISTENER_CLASS,
         )
     return bool(notes) and notes.count("started") == notes.count("done")

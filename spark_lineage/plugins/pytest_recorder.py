@@ -19,7 +19,7 @@ from spark_lineage.check.findings import counted
 from spark_lineage.check.freshness import JobSources
 from spark_lineage.check.recorded import StableNames, read_recording, stabilised
 from spark_lineage.errors import LineageError, require
-from spark_lineage.listener.attach import attach
+from spark_lineage.listener.attach import attach_once
 from spark_lineage.model import Operation, Process
 from spark_lineage.plugins.call_sites import note_call_sites, placed
 from spark_lineage.settings import load_settings
@@ -67,7 +67,7 @@ class SessionRecorder:
     def _attach(self, session: Any) -> None:
         # A test's writes go nowhere else, whatever catalog the project's settings name.
         to = [(self._own / "lineage.jsonl").as_uri()]
-        attach(session, to=to, spool=str(self._own / "spool"), exit_wait="60s")
+        attach_once(session, {"to": to, "spool": str(self._own / "spool"), "exit_wait": "60s"})
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

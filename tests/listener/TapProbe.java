@@ -28,6 +28,13 @@ public final class TapProbe {
       case "program":
         MainProgram program = new MainProgram(words);
         return Arrays.asList(program.script, program.mainClass);
+      case "pipeline":
+        System.setProperty("user.dir", words.get(0));
+        return new MainProgram(words.subList(1, words.size())).pipeline;
+      case "interactive":
+        MainProgram python = new MainProgram(Arrays.asList("none"));
+        python.readPython(words);
+        return python.interactive;
       case "secret":
         return Secrets.maskedSettings(Json.object(words.get(0), words.get(1)));
       case "is_secret":

@@ -9,13 +9,18 @@ import sys
 from pathlib import Path
 
 
-def new_session(properties):
+def new_context(properties):
     from pyspark import SparkConf, SparkContext
-    from pyspark.sql import SparkSession
 
     # Started first, or the first session's properties would become the JVM's for good.
     SparkContext._ensure_initialized()
-    spark = SparkSession(SparkContext(conf=SparkConf().setAll(properties.items())))
+    return SparkContext(conf=SparkConf().setAll(properties.items()))
+
+
+def new_session(properties):
+    from pyspark.sql import SparkSession
+
+    spark = SparkSession(new_context(properties))
     spark._jsparkSession.sessionState()
     return spark
 

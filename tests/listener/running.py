@@ -10,11 +10,12 @@ import textwrap
 from pathlib import Path
 
 from spark_lineage.listener.installation import pyspark_home
-from spark_lineage.listener.jar import LISTENER_CLASS
+from spark_lineage.listener.jar import CONTEXT_LISTENERS, LISTENER_CLASS, SESSION_LISTENERS
 from tests.support.services import unavailable
 
 COMMAND = [sys.executable, "-c", "from spark_lineage.cli.main import main; main()"]
-LISTENER = {"spark.sql.queryExecutionListeners": LISTENER_CLASS}
+LISTENER = {SESSION_LISTENERS: LISTENER_CLASS}
+FROM_THE_START = {CONTEXT_LISTENERS: LISTENER_CLASS}
 QUICK = {
     "spark.ui.enabled": "false",
     "spark.sql.shuffle.partitions": "1",

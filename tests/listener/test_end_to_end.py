@@ -11,7 +11,16 @@ import pytest
 import spark_lineage
 from spark_lineage.listener.jar import jar_path
 from tests.listener import running, tpcds
-from tests.listener.running import LISTENER, PATIENT, QUICK, conf, processes, sources, written
+from tests.listener.running import (
+    FROM_THE_START,
+    LISTENER,
+    PATIENT,
+    QUICK,
+    conf,
+    processes,
+    sources,
+    written,
+)
 from tests.support import openlineage
 from tests.support.services import free_port, wait_until
 
@@ -89,6 +98,8 @@ def test_a_killed_driver_loses_no_write_that_was_spooled(tmp_path):
             driver.start(LISTENER, unreachable)
         assert "fail_on_error is set, and openlineage+http://127.0.0.1" in driver.log
         driver.stop()
+        with pytest.raises(RuntimeError, match="fail_on_error is set"):
+            driver.start(FROM_THE_START, unreachable)
 
         driver.start(LISTENER, PATIENT, {"spark.lineage.to": "lineage.jsonl"})
         driver.run("for name in 'abc': spark.range(1).write.csv(name)")
@@ -110,5 +121,17 @@ def test_attach_joins_a_session_that_was_started_without_the_jar(tmp_path):
         driver.run("spark_lineage.attach(spark, to='lineage.jsonl')")
         driver.run("spark.sql('CREATE VIEW after AS SELECT a FROM before')")
         driver.stop()
-    [record] = processes(tmp_path / "lineage.jsonl")
-    assert (record["job"], written([record])) == ("notebook", ["default.after"])
+
+        driver.start()
+        driver.run("spark.sql('CREATE VIEW restarted AS SELECT 1 AS a')")
+        driver.run("spark_lineage.attach(spark, to='other.jsonl', exit_wait='120s')")
+        driver.run("spark_lineage.attach(spark, to='unused.jsonl')")
+        driver.run("spark.sql('CREATE VIEW elsewhere AS SELECT 1 AS a')")
+        driver.stop()
+
+        driver.start({"spark.lineage.queue_size": "many"})
+        assert "this session has no lineage: Spark properties: queue_size" in driver.log
+    records = processes(tmp_path / "lineage.jsonl")
+    assert {record["job"] for record in records} == {"notebook"}
+    assert written(records) == ["default.after", "default.restarted"]
+    assert written(processes(tmp_path / "other.jsonl")) == ["default.elsewhere"]

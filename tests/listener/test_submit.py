@@ -11,9 +11,13 @@ import pytest
 from click.testing import CliRunner
 
 from spark_lineage.cli.main import cli
-from spark_lineage.listener.jar import LISTENER_CLASS, jar_path
+from spark_lineage.listener.jar import (
+    CONTEXT_LISTENERS,
+    LISTENER_CLASS,
+    SESSION_LISTENERS,
+    jar_path,
+)
 from spark_lineage.listener.spark_arguments import SparkArguments
-from spark_lineage.listener.submit import LISTENERS
 from tests.listener.running import COMMAND
 from tests.support.services import wait_until
 
@@ -53,29 +57,43 @@ def received(folder):
 @pytest.mark.parametrize(
     "words",
     [
-        ["--jars", "a.jar,b.jar", "--conf", f"{LISTENERS}=my.Own"],
-        ["--jars=a.jar,b.jar", f"--conf={LISTENERS}=my.Own", "--verbose"],
-        ["-c", "spark.jars=a.jar, b.jar", "-c", f"{LISTENERS}=my.Own,{LISTENER_CLASS}"],
+        ["--jars", "a.jar,b.jar", "--conf", f"{SESSION_LISTENERS}=my.Own"],
+        ["--jars=a.jar,b.jar", f"--conf={SESSION_LISTENERS}=my.Own", "--verbose"],
+        ["-c", "spark.jars=a.jar, b.jar", "-c", f"{SESSION_LISTENERS}=my.Own,{LISTENER_CLASS}"],
         ["--properties-file", "own.conf"],
-        ["--jars", "a.jar,b.jar", "--conf", "spark.jars=unused.jar", "-c", f"{LISTENERS}=my.Own"],
+        [
+            "--jars",
+            "a.jar,b.jar",
+            "--conf",
+            "spark.jars=unused.jar",
+            "-c",
+            f"{SESSION_LISTENERS}=my.Own",
+        ],
     ],
 )
 def test_it_adds_to_the_jobs_own_jars_and_listeners(tmp_path, words):
-    (tmp_path / "own.conf").write_text(f"spark.jars a.jar,\\\n  b.jar\r\n{LISTENERS}=my.Own\n")
+    (tmp_path / "own.conf").write_text(
+        f"spark.jars a.jar,\\\n  b.jar\r\n{SESSION_LISTENERS}=my.Own\n"
+    )
     submit("--to", "out.jsonl", "--", *words, "job.py", "--jars", "an argument")
     got = received(tmp_path)
     assert got.properties["spark.jars"] == f"a.jar,b.jar,{jar_path()}"
-    assert got.properties[LISTENERS] == f"my.Own,{LISTENER_CLASS}"
+    assert got.properties[SESSION_LISTENERS] == f"my.Own,{LISTENER_CLASS}"
     assert got.application == ["job.py", "--jars", "an argument"]
 
 
+def test_it_adds_to_the_listeners_of_the_context(tmp_path):
+    submit("--to", "out.jsonl", "--", "--conf", f"{CONTEXT_LISTENERS}=my.Own", "job.py")
+    assert received(tmp_path).properties[CONTEXT_LISTENERS] == f"my.Own,{LISTENER_CLASS}"
+
+
 def test_it_keeps_what_spark_defaults_gives(tmp_path):
-    defaults = f"spark.jars site.jar\n{LISTENERS} site.Audit\nspark.lineage.to {BROKER}\n"
+    defaults = f"spark.jars site.jar\n{SESSION_LISTENERS} site.Audit\nspark.lineage.to {BROKER}\n"
     (tmp_path / "conf/spark-defaults.conf").write_text(defaults)
     submit("--", "job.py")
     properties = received(tmp_path).properties
     assert properties["spark.jars"].startswith("site.jar,")
-    assert properties[LISTENERS].startswith("site.Audit,")
+    assert properties[SESSION_LISTENERS].startswith("site.Audit,")
     assert properties["spark.lineage.to"] == BROKER
 
 

@@ -213,6 +213,40 @@ def test_the_script_or_main_class_is_read_from_the_command_line(ask, command, ex
     assert ask("program", *command) == expected
 
 
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("python -m ipykernel_launcher -f kernel.json", True),
+        ("python -Xfrozen_modules=off /lib/db_ipykernel_launcher.py", True),
+        ("python /bin/ipython", True),
+        ("python /bin/ipython job.py", False),
+        ("python -m shop.job ipython", False),
+        ("python job.py", False),
+    ],
+)
+def test_a_notebook_is_told_from_a_script(ask, command, expected):
+    assert ask("interactive", *command.split()) is expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("storage: file:///s\r\nname: daily sales  # ours\r\n", "daily sales"),
+        ("configuration:\n  name: inner\nname: 'a#b'", "a#b"),
+        ("{name: on one line}", "shop"),
+    ],
+)
+def test_a_declarative_pipeline_is_named_by_its_specification(ask, tmp_path, text, expected):
+    (tmp_path / "shop/below").mkdir(parents=True)
+    file = tmp_path / "shop/spark-pipeline.yml"
+    file.write_text(text)
+    run = ["/lib/pyspark/pipelines/cli.py", "run"]
+    assert ask("pipeline", tmp_path / "shop/below", SUBMIT, *run) == expected
+    assert ask("pipeline", tmp_path, SUBMIT, *run, "--spec", file) == expected
+    launcher = "org.apache.spark.deploy.SparkPipelines"
+    assert ask("pipeline", tmp_path, launcher, *run, f"--spec={file}") == expected
+
+
 def test_only_supported_versions_of_spark_are_listened_to(ask):
     for version in ("3.5.0", "3.5.2-amzn-1", "4.0.0-preview2", "4.3.0"):
         assert ask("version", version) is True

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from spark_lineage import parse_sql
-from spark_lineage.cli.output import describe
 from spark_lineage.graph import Graph, Tag, propagate, tags_of
 from spark_lineage.graph.patterns import ColumnPattern
 from spark_lineage.model import Origin
@@ -14,6 +13,7 @@ from spark_lineage.sinks.atlas import messages
 from spark_lineage.sinks.openlineage import events
 from spark_lineage.sinks.openmetadata.columns import new_columns
 from spark_lineage.sinks.openmetadata.edges import EdgeEnd, details
+from spark_lineage.sinks.terminal import describe
 from spark_lineage.sources.sql.catalog import Conflict
 from spark_lineage.sources.sql.session import Session
 from tests.support.builders import column

@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from spark_lineage.cli.main import COMMANDS, cli
-from spark_lineage.cli.output import describe
 from spark_lineage.model import Gap, Origin
+from spark_lineage.sinks.terminal import describe
 from tests.support.builders import process
 from tests.support.services import REPOSITORY
 

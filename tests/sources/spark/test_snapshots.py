@@ -2,11 +2,13 @@
 
 import json
 import operator
+import pickle
+from dataclasses import replace
 from functools import reduce
 
 import pytest
 
-from spark_lineage import lineage_of
+from spark_lineage import Process, lineage_of
 from spark_lineage.errors import UsageError
 from spark_lineage.listener.frames import snapshot_of
 from spark_lineage.settings import Settings
@@ -124,6 +126,20 @@ def test_lineage_of_runs_nothing(spark, numbers, lineage):
     assert (process.outputs, process.evidence) == ((), "declared")
     assert spark.sparkContext.statusTracker().getJobIdsForGroup() == jobs
     assert lineage.take() == []
+
+
+def test_lineage_of_shows_a_table_and_is_a_process_all_the_same(numbers):
+    shown = lineage_of(numbers.selectExpr("a + 1 AS `x\x1b[2J`").where("a > 0"))
+    source = f"{shown.inputs[0]}#a"
+    assert str(shown) == repr(shown)
+    assert str(shown).split("\n")[2:] == [
+        f"  x\\x1b[2j <- {source} (transformation)",
+        f"  filter: {source}",
+    ]
+    plain = Process.from_dict(shown.to_dict())
+    assert (shown, plain, hash(shown)) == (plain, shown, hash(plain))
+    assert shown != replace(plain, job="another")
+    assert pickle.loads(pickle.dumps(shown)) == shown
 
 
 def test_lineage_of_refuses_what_is_no_dataframe():

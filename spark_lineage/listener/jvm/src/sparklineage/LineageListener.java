@@ -2,16 +2,19 @@ package sparklineage;
 
 import java.util.Collections;
 import java.util.Map;
+import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.util.QueryExecutionListener;
 
 /**
- * The class to name in {@code spark.sql.queryExecutionListeners}.
+ * The class to name in {@code spark.extraListeners} and {@code spark.sql.queryExecutionListeners}.
+ * Spark builds it with the context for the first, and with each session for the second. Either is
+ * enough, so a job that sets one of them for itself does not displace it.
  *
- * <p>Its own callbacks miss streaming batches and cannot tell nested executions apart, so all it
- * does is to start a {@link Tap}, which listens on the context's bus.
+ * <p>Its own callbacks miss streaming batches, cannot tell nested executions apart and share a queue
+ * with the job's listeners, so all it does is to start a {@link Tap} on the context's bus.
  */
-public final class LineageListener implements QueryExecutionListener {
+public final class LineageListener extends SparkListener implements QueryExecutionListener {
   public LineageListener() {
     Taps.start(Collections.<String, String>emptyMap(), System.getenv());
   }
@@ -29,6 +32,11 @@ public final class LineageListener implements QueryExecutionListener {
     } catch (Taps.CheckFailed failure) {
       return failure.getMessage();
     }
+  }
+
+  /** Ends the current listener as the end of its context would, so that another can be attached. */
+  public static void detach() {
+    Taps.stop();
   }
 
   /** What the current listener has counted so far, as JSON. */

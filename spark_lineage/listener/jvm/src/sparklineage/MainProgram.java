@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.jar.JarFile;
+import java.util.regex.Pattern;
 
 /**
  * The script or main class that this driver runs. Spark keeps neither, so they are read from the
@@ -18,6 +19,10 @@ final class MainProgram {
   private static final String SUBMIT = "org.apache.spark.deploy.SparkSubmit";
   private static final String YARN = "org.apache.spark.deploy.yarn.ApplicationMaster";
   private static final String STANDALONE = "org.apache.spark.deploy.worker.DriverWrapper";
+  private static final String PIPELINES = "org.apache.spark.deploy.SparkPipelines";
+  private static final String PIPELINES_SCRIPT = "/pyspark/pipelines/cli.py";
+  private static final Pattern PROMPT =
+      Pattern.compile("(.*/)?(\\w*ipykernel(_launcher)?(\\.py)?|IPython|ipython3?|ptpython|bpython)");
   private static final List<String> SWITCHES =
       Arrays.asList("--verbose", "-v", "--supervise", "--load-spark-defaults");
   // Shells, servers and platforms run many users' work: their class does not name a job.
@@ -27,6 +32,10 @@ final class MainProgram {
 
   String script;
   String mainClass;
+  /** The name of a declarative pipeline. Its script is then its specification. */
+  String pipeline;
+  /** Someone types the code, and may edit it and run it again. */
+  boolean interactive;
 
   static MainProgram ofThisProcess() {
     List<String> words = Arrays.asList(System.getProperty("sun.java.command", "").split(" "));
@@ -42,6 +51,8 @@ final class MainProgram {
       readOptions(command);
     } else if (launcher.equals(STANDALONE) && command.size() > 3) {
       mainClass = command.get(3);
+    } else if (launcher.equals(PIPELINES)) {
+      readPipeline(command);
     }
     if (mainClass != null && mainClass.matches(HOSTS)) {
       mainClass = null;
@@ -52,7 +63,7 @@ final class MainProgram {
     for (int i = 1; i < command.size(); i++) {
       String word = command.get(i);
       if (!word.startsWith("-")) {
-        if (readResource(word)) {
+        if (readResource(word, command.subList(i + 1, command.size()))) {
           return;
         }
       } else if (!SWITCHES.contains(word)) {
@@ -68,13 +79,13 @@ final class MainProgram {
   }
 
   /** Returns whether the word is the application, after which the job's own arguments follow. */
-  private boolean readResource(String word) {
+  private boolean readResource(String word, List<String> arguments) {
     if (word.matches("(?s).*\\.(py|R|r)")) {
-      script = word.contains(":") ? Secrets.withoutQuery(word) : absolute(word);
+      readScript(word.contains(":") ? Secrets.withoutQuery(word) : absolute(word), arguments);
     } else if (word.endsWith(".jar")) {
       mainClass = mainClass != null ? mainClass : manifestClass(word);
     } else if (word.equals("pyspark-shell")) {
-      script = parentScript();
+      readPython(parentCommand());
     } else {
       return word.equals("spark-internal") || word.endsWith("-shell");
     }
@@ -89,16 +100,41 @@ final class MainProgram {
     }
   }
 
-  /** With "python job.py", it is Python that starts the JVM. */
-  private static String parentScript() {
-    String status = read("/proc/self/status");
-    List<String> parent = commandLine(status.replaceFirst("(?s).*\nPPid:\\s*(\\d+).*", "$1"));
-    for (String word : parent.subList(Math.min(1, parent.size()), parent.size())) {
+  /** With "python job.py", and in a notebook, it is Python that starts the JVM. */
+  void readPython(List<String> command) {
+    for (int i = 1; i < command.size(); i++) {
+      String word = command.get(i);
+      List<String> rest = command.subList(i + 1, command.size());
       if (word.equals("-m") || word.equals("-c") || !word.startsWith("-")) {
-        return word.endsWith(".py") ? absolute(word) : null;
+        String program = word.equals("-m") && !rest.isEmpty() ? rest.get(0) : word;
+        interactive = PROMPT.matcher(program).matches() && rest.stream().noneMatch(w -> w.endsWith(".py"));
+        if (program.equals("pyspark.pipelines.cli")) {
+          readPipeline(rest);
+        } else if (word.endsWith(".py")) {
+          readScript(absolute(word), rest);
+        }
+        return;
       }
     }
-    return null;
+  }
+
+  private void readScript(String path, List<String> arguments) {
+    script = path;
+    if (path.endsWith(PIPELINES_SCRIPT)) {
+      readPipeline(arguments);
+    }
+  }
+
+  /** Every pipeline is run by one script of Spark's, so only its specification tells it apart. */
+  private void readPipeline(List<String> arguments) {
+    File specification = PipelineFile.find(arguments);
+    script = specification == null ? null : absolute(specification.getPath());
+    pipeline = script == null ? null : PipelineFile.name(read(script), new File(script));
+  }
+
+  private static List<String> parentCommand() {
+    String status = read("/proc/self/status");
+    return commandLine(status.replaceFirst("(?s).*\nPPid:\\s*(\\d+).*", "$1"));
   }
 
   private static String absolute(String path) {

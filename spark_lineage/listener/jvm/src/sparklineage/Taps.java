@@ -1,9 +1,10 @@
 package sparklineage;
 
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
 import java.util.Map;
 
-/** Spark builds a listener for each session; this keeps it to one tap for each context. */
+/** Spark builds a listener for the context and for each session; this keeps it to one tap for each context. */
 final class Taps {
   /** The only exception that ever reaches the job, and only with {@code fail_on_error}. */
   static final class CheckFailed extends IllegalStateException {
@@ -26,7 +27,7 @@ final class Taps {
   static synchronized String start(Map<String, String> overrides, Map<String, String> environment) {
     boolean failOnError = false;
     try {
-      Object context = Reflect.activeContext();
+      Object context = context();
       if (context == null) {
         return "no SparkContext is running";
       }
@@ -59,6 +60,36 @@ final class Taps {
     }
     mayHaveWritten = true;
     return whyOff;
+  }
+
+  static synchronized void stop() {
+    Object context = seen.get();
+    if (tap == null || context == null) {
+      return;
+    }
+    try {
+      Object bus = Reflect.call(context, "listenerBus");
+      Reflect.call(bus, "waitUntilEmpty");
+      Reflect.call(bus, "removeListener", tap);
+    } catch (Throwable error) {
+      Log.warn("events may have been lost while the listener was replaced: " + Log.describe(error));
+    }
+    tap.onApplicationEnd(null);
+    tap = null;
+    seen.clear();
+  }
+
+  /** A context builds its extra listeners just before it becomes the active one. */
+  private static Object context() throws ReflectiveOperationException {
+    Object active = Reflect.activeContext();
+    if (active != null) {
+      return active;
+    }
+    Class<?> contexts = Class.forName("org.apache.spark.SparkContext$");
+    Field starting = contexts.getDeclaredField("contextBeingConstructed");
+    starting.setAccessible(true);
+    Object option = starting.get(contexts.getField("MODULE$").get(null));
+    return (Boolean) Reflect.call(option, "isEmpty") ? null : Reflect.call(option, "get");
   }
 
   static synchronized Tap current() {

@@ -126,7 +126,7 @@ final class Worker {
       }
     }
     try {
-      started.getOutputStream().write(application.header());
+      started.getOutputStream().write(application.factsSoFar());
       started.getOutputStream().flush();
     } catch (IOException endedEarly) {
       lastLine = "it ended at once";

@@ -8,6 +8,8 @@ public class Path {
 
   public native java.net.URI toUri();
 
+  public native Path makeQualified(java.net.URI defaultUri, Path workingDirectory);
+
   public native String getName();
 
   public native Path getParent();

@@ -185,7 +185,8 @@ def _gap_edges(process: Process) -> Iterator[Edge]:
         yield from _unnamed_edges(process, column)
     only_names = bool(placed) and _lacks_only_names(process)
     for gap in process.gaps:
-        if only_names and not gap.columns:
+        # What the driver fetched is listed, column by column, among the possible sources.
+        if (only_names and not gap.columns) or (gap.reason == "driver_value" and gap.datasets):
             continue
         targets = _gap_targets(process, gap)
         if gap.reason == "unbound_variable" and gap.datasets:

@@ -9,16 +9,19 @@ from dataclasses import replace
 from typing import Any
 
 from spark_lineage.errors import FormatError
-from spark_lineage.model import Origin, Process
+from spark_lineage.model import Process
 from spark_lineage.model.identity import SavedProcessIds
 from spark_lineage.settings import naming
 from spark_lineage.settings.atlas import STEPS
+from spark_lineage.settings.delivery import SELECTS
 from spark_lineage.settings.general import JOB
 from spark_lineage.settings.values import Settings
 from spark_lineage.sources.spark import commands, gaps, runs
 from spark_lineage.sources.spark.commands import Action
 from spark_lineage.sources.spark.datasets import Datasets
 from spark_lineage.sources.spark.declarations import Declarations
+from spark_lineage.sources.spark.driver.fetches import Fetches
+from spark_lineage.sources.spark.driver.reads import Reads, result_of
 from spark_lineage.sources.spark.effect import Effect
 from spark_lineage.sources.spark.processes import failed, origin_of, process_of
 from spark_lineage.sources.spark.remembered_plans import RememberedPlan, RememberedPlans
@@ -54,7 +57,9 @@ class ApplicationReader:
             Declarations(settings, resolver),
             RememberedPlans(state.get("checkpoints", ())),
             settings[STEPS],
+            Fetches(header, self._root, state.get("driver")),
         )
+        self._reads = Reads(self._context, settings[SELECTS], state.get("reads", ()))
         self._ordinals = SavedProcessIds(state.get("ordinals"))
         self._streams = Streams(state.get("streams"))
         #: Nested executions end before their root, which decides what they mean.
@@ -68,12 +73,14 @@ class ApplicationReader:
             "checkpoints": self._context.remembered.state(),
             "streams": self._streams.state(),
             "waiting": list(self._waiting),
+            "driver": self._context.fetches.state(),
+            "reads": self._reads.state(),
         }
 
     def feed(self, event: Json) -> list[Process]:
         if event.get("event") == "stream_end":
             self._streams.forget(event["query_id"])
-        if event.get("event") != "execution":
+        if event.get("event") not in ("execution", "rdd_job"):
             return []
         check_format(event.get("plan") or {})
         root = event.get("root", event["id"])
@@ -92,10 +99,7 @@ class ApplicationReader:
     def query(self, plan: Json) -> Process:
         """The lineage of a plan that is not run, as of a plain SELECT."""
         tracer = Tracer(Snapshot(plan), self._context)
-        relation = tracer.trace(tracer.snapshot.root)
-        names = [column[0].lower() for column in plan.get("columns", ())]
-        effect = Effect("SELECT", None, list(zip(names, relation.columns, strict=False)), relation)
-        process = replace(self._placed(effect, tracer, {}), evidence="declared")
+        process = replace(self._placed(result_of(tracer), tracer, {}), evidence="declared")
         return replace(process, id=self._ordinals.assign(process))
 
     def _settle(self, root_id: int, root: Json | None) -> list[Process]:
@@ -104,6 +108,7 @@ class ApplicationReader:
         plan = (root and root.get("plan")) or {}
         query = plan.get("stream")
         actions: list[Action] = []
+        self._context.fetches.client = (root or nested[0]).get("client")
         if plan and not query:  # a command's own checkpoints are of no use after it
             nested = [event for event in nested if not (event.get("plan") or {}).get("checkpoint")]
         with ExitStack() as batch:
@@ -113,39 +118,42 @@ class ApplicationReader:
                         self._context.remembered.micro_batch(self._remembered_plan(plan))
                     )
             for event in [*nested, root] if root else nested:
-                for action in self._actions(event):
+                # A command's inner write has the same observations as the command.
+                for action in self._actions(event, observes=event is root or bool(query)):
                     actions = self._absorbing(action, actions, is_root=event is root)
         processes = [self._process(action, query, str(n)) for n, action in enumerate(actions)]
         return [process for process in processes if process]
 
     def _absorbing(self, outer: Action, earlier: Sequence[Action], is_root: bool) -> list[Action]:
-        parts = [a for a in earlier if commands.absorbs(outer, a, is_root=is_root)]
+        if outer.event.get("fetch") or outer.event["event"] == "rdd_job":
+            return [*earlier, outer]
+        writes = [a for a in earlier if not a.event.get("fetch")]
+        parts = [a for a in writes if commands.absorbs(outer, a, is_root=is_root)]
         others = [a for a in earlier if not any(a is part for part in parts)]
         whole = commands.completed(outer, parts)
         return [*others, whole] if whole else others
 
-    def _actions(self, event: Json) -> list[Action]:
+    def _actions(self, event: Json, *, observes: bool) -> list[Action]:
         plan, cause = event.get("plan"), event.get("problem")
         try:
             if plan and plan.get("checkpoint"):
                 self._context.remembered.remember(self._remembered_plan(plan), event.get("rdd"))
-            elif plan:
-                return commands.actions_of(event, self._context)
+            elif plan or event["event"] == "rdd_job":
+                tracer = self._tracer(event)
+                found = self._reads.actions_of(event, tracer)
+                if observes:
+                    self._reads.note_observations(event, tracer)
+                return found
         except Exception as error:
             log.debug("a plan could not be read", exc_info=True)
             cause = type(error).__name__
         if not cause:
             return []
         effect = Effect("UNKNOWN", None, gaps=[gaps.internal_error("a plan", cause)])
-        return [
-            Action(
-                effect=effect,
-                tracer=Tracer(Snapshot(_NO_PLAN), self._context),
-                kind="",
-                event=event,
-                metrics={},
-            )
-        ]
+        return [Action(effect, self._tracer({}), "", event, {})]
+
+    def _tracer(self, event: Json) -> Tracer:
+        return Tracer(Snapshot(event.get("plan") or _NO_PLAN), self._context)
 
     def _remembered_plan(self, plan: Json) -> RememberedPlan:
         tracer = Tracer(Snapshot(plan), replace(self._context, with_steps=False))
@@ -157,6 +165,8 @@ class ApplicationReader:
         event = action.event
         run = runs.run_of(self._header, event, action.metrics, key, streaming=bool(query))
         process = replace(self._placed(action.effect, action.tracer, event), run=run)
+        if event.get("fetch") and action.effect.operation == "SELECT":
+            return self._reads.unless_repeated(replace(process, id=self._ordinals.assign(process)))
         if not query:
             process = replace(process, id=self._ordinals.assign(process))
         elif news := self._streams.news(query, process, self._ordinals.assign):
@@ -171,5 +181,5 @@ class ApplicationReader:
         return replace(
             process_of(effect, tracer, self._root),
             job=runs.job_of(self._header, event, self.job),
-            origin=Origin(site["file"], site.get("line")) if site else script,
+            origin=origin_of(f"{site['file']}:{site['line']}", self._root) if site else script,
         )

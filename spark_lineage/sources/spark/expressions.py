@@ -27,6 +27,8 @@ class EnclosingPlan(Protocol):
 
     def outer(self, attribute: int) -> Value | None: ...
 
+    def carried(self, expr: Expr) -> Flow: ...
+
 
 class Scope:
     """Evaluates expressions over one relation, and gathers what their subqueries add to it."""
@@ -57,6 +59,15 @@ class Scope:
         return [self.value(expr) for expr in exprs]
 
     def value(self, root: Expr) -> Value:
+        if root.kind == "Attribute":
+            return self._attribute(root.id)
+        value = self._evaluated(root)
+        carried = self.tracer.carried(root)
+        return (
+            value if carried is CONSTANT else value._replace(flow=Flow.merge([value.flow, carried]))
+        )
+
+    def _evaluated(self, root: Expr) -> Value:
         if root.kind == "Attribute":
             return self._attribute(root.id)
         # Without recursion: a sum over a thousand columns is a thousand levels deep.
@@ -142,9 +153,11 @@ class Scope:
     def _with_bindings(self, expr: Expr) -> Value:
         if expr.kind == "With":
             for definition in expr.args[1:]:
-                self._bound["CommonExpressionRef", definition.id] = self.value(definition.args[0])
-            return self.value(expr.args[0])
-        data = self.values([arg for arg in expr.args if arg.kind != "LambdaFunction"])
+                self._bound["CommonExpressionRef", definition.id] = self._evaluated(
+                    definition.args[0]
+                )
+            return self._evaluated(expr.args[0])
+        data = [self._evaluated(arg) for arg in expr.args if arg.kind != "LambdaFunction"]
         bodies = []
         for lambda_ in expr.args[len(data) :]:
             body, *variables = lambda_.args
@@ -153,7 +166,7 @@ class Scope:
                 element = flow.through(Dependency.TRANSFORMATION, keeps_shape=True)
                 bound = Value(element, variable.details["name"], f"${place}")
                 self._bound["NamedLambdaVariable", variable.id] = bound
-            result = self.value(body)
+            result = self._evaluated(body)
             names = ", ".join(variable.details["name"] for variable in variables)
             bodies.append(result._replace(text=f"({names}) -> {result.text}"))
         return self._apply(expr, [*data, *bodies])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from spark_lineage.model import Dataset, Gap
+from spark_lineage.model import Dataset, Gap, Origin
 
 _ADD_A_RULE = "Add a rule for it through the spark_lineage.plan_rules entry point."
 _DECLARE = "Declare the columns' sources in the setting plans.outputs."
@@ -36,6 +36,28 @@ def opaque_code(what: str, function: str | None, datasets: Iterable[Dataset]) ->
         f"Declare what {function} reads in the setting plans.udfs." if named else _DECLARE,
         datasets=tuple(sorted(set(datasets))),
         subject=function if function and named else what,
+    )
+
+
+def driver_value(call: str, place: Origin | None, datasets: Iterable[Dataset]) -> Gap:
+    found = tuple(sorted(set(datasets)))
+    names = ", ".join(dataset.name for dataset in found[:5]) + ", ..." * (len(found) > 5)
+    how = f"SQL's {call}" if call.isupper() else f"{call}()"
+    return Gap(
+        "driver_value",
+        f"{how}{f' at {place}' if place else ''} took values of {names or 'an unknown source'} to "
+        "the driver, and they may have come back as a literal, in rows or in code.",
+        "Keep the values in Spark, with a join or a subquery, or declare the columns' sources in "
+        "the setting plans.outputs.",
+        datasets=found,
+        subject=names,
+    )
+
+
+def forgotten_fetch() -> Gap:
+    return unknown_source(
+        "The job took data to the driver in more places than are remembered, and a literal may "
+        "hold some of it: source unknown."
     )
 
 

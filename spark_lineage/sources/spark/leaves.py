@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from spark_lineage.model import CONSTANT, Dataset, Dependency, Flow, Gap
 from spark_lineage.model.jdbc import prepared
-from spark_lineage.sources.spark import gaps
+from spark_lineage.sources.spark import gaps, rdds
 from spark_lineage.sources.spark.datasets import is_metadata, jdbc_query, options_of
+from spark_lineage.sources.spark.driver.slots import Slot
 from spark_lineage.sources.spark.registry import operator
 from spark_lineage.sources.spark.relation import Relation, Value, stored_logic
 from spark_lineage.sources.spark.snapshot import Json, Node
@@ -105,21 +106,28 @@ def _pushdown(node: Node, options: Json, tracer: Tracer) -> Relation:
     names = [column[0] for column in node.get("columns", ())]
     flows = zip(node.get("out", ()), names, result.columns(names), strict=True)
     relation = Relation.of({a: Value(flow, name, f"{query}#{name}") for a, name, flow in flows})
-    return _read(replace(relation, rows=result.influences), result.inputs, tracer)
+    carried = tracer.context.fetches.carried(Slot("query") if "?" in query else None)
+    rows = Flow.merge([result.influences, carried.through(Dependency.FILTER)])
+    return _read(replace(relation, rows=rows), result.inputs, tracer)
 
 
 @operator("Range", "OneRowRelation", "ResolvedInlineTable", "EmptyRelation")
 def _made_by_the_query(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
-    return _all(node, CONSTANT)
+    first = next(iter(node.get("out", ())), None)
+    slot = None if first is None else Slot("rows", id=first)
+    return _all(node, tracer.context.fetches.carried(slot))
 
 
 @operator("LocalRelation")
 def _local(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
-    # VALUES, or the stand-in for a stream that has nothing new in this micro-batch.
-    if node.get("inline") or node.get("isStreaming") or not node.get("out"):
+    # The stand-in for a stream that has nothing new in this micro-batch.
+    if node.get("isStreaming") or not node.get("out"):
         return _all(node, CONSTANT)
+    if node.get("inline"):  # VALUES
+        return _made_by_the_query(node, inputs, tracer)
     message = "The rows come from the driver's memory (a list or a pandas frame): source unknown."
-    return _unknown(node, gaps.unknown_source(message))
+    carried = tracer.context.fetches.carried(Slot("rows"))
+    return _hidden(node, Flow.merge([Flow.unknown(gaps.unknown_source(message)), carried]))
 
 
 @operator("Transpose", "CommandResult", "MemoryPlan")
@@ -135,29 +143,8 @@ def _rdd(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
         tracer.views.update({view: view for view in earlier.views})
         relation = earlier.relation.returning(node["out"], earlier.relation.columns)
         return _read(relation, earlier.inputs, tracer)
-    scanned = [item for scan in rdd["scans"] for item in _scanned(scan, tracer)]
     what = "a checkpoint that the listener has no record of" if rdd.get("checkpoint") else "an RDD"
-    gap = gaps.unknown_source(
-        f"The rows come from {what}, or from the driver's memory: source unknown. "
-        "Any columns that are listed are possible sources, and there may be others."
-    )
-    possible = Flow.merge(
-        Flow.of(dataset.column(name.lower())) for dataset, names in scanned for name in names
-    ).opaque(gap)
-    relation = _hidden(node, possible)
-    deciding = Value(Flow(mixed=possible.sources))
-    datasets = list(dict.fromkeys(dataset for dataset, _ in scanned))
-    return _read(relation.decided_by(Dependency.FILTER, [deciding]), datasets, tracer)
-
-
-def _scanned(scan: Json, tracer: Tracer) -> list[tuple[Dataset, Sequence[str]]]:
-    datasets = tracer.datasets
-    if "table" in scan:
-        found = [datasets.of_scan_label(scan["table"])]
-    elif "files" in scan:
-        found = [datasets.of_data_file(file) for file in scan["files"]]
-    elif "paths" in scan:
-        found = [datasets.path(path, globs=True) for path in scan["paths"].split(",")]
-    else:
-        found = datasets.of_connector({}, scan.get("options", {}))
-    return [(dataset, scan.get("columns", ())) for dataset in dict.fromkeys(found)]
+    scanned = rdds.beneath(rdd["scans"], tracer, what)
+    rows = scanned.rows
+    relation = replace(_hidden(node, scanned.possible), rows=rows.rows, rows_logic=rows.rows_logic)
+    return _read(relation, scanned.datasets, tracer)

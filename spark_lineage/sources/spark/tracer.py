@@ -7,15 +7,17 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from spark_lineage.model import Dataset, Dependency, Field, Flow, Gap, Step
+from spark_lineage.model import CONSTANT, Dataset, Dependency, Field, Flow, Gap, Step
 from spark_lineage.sources.spark import gaps
 from spark_lineage.sources.spark.datasets import Datasets
 from spark_lineage.sources.spark.declarations import Declarations
+from spark_lineage.sources.spark.driver.fetches import Fetches
+from spark_lineage.sources.spark.driver.slots import slot_of
 from spark_lineage.sources.spark.expressions import Scope
 from spark_lineage.sources.spark.registry import operator
 from spark_lineage.sources.spark.relation import Relation, Value
 from spark_lineage.sources.spark.remembered_plans import RememberedPlans
-from spark_lineage.sources.spark.snapshot import Node, Snapshot
+from spark_lineage.sources.spark.snapshot import Expr, Node, Snapshot
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,7 @@ class ApplicationContext:
     declarations: Declarations
     remembered: RememberedPlans = field(default_factory=RememberedPlans)
     with_steps: bool = False
+    fetches: Fetches = field(default_factory=lambda: Fetches({}, ""))
 
 
 class Tracer:
@@ -47,6 +50,8 @@ class Tracer:
         self.loops: dict[int, Relation] = {}
         self._traced: dict[int, Relation] = {}
         self._outer: list[Mapping[int, Value]] = []
+        #: The kind of node whose rule is running.
+        self._operator = ""
 
     def trace(self, root: Node) -> Relation:
         # Without recursion, since a plan may be thousands of nodes deep.
@@ -60,7 +65,9 @@ class Tracer:
                 waiting.extend(reversed(untraced))
             else:
                 inputs = [self._traced[child.place] for child in feeding]
+                around, self._operator = self._operator, node.kind
                 self._traced[node.place] = self._apply(node, inputs)
+                self._operator = around
         return self._traced[root.place]
 
     def trace_again(self, root: Node) -> Relation:
@@ -83,6 +90,13 @@ class Tracer:
 
     def scope(self, *relations: Relation) -> Scope:
         return Scope(self, Relation.combine(relations))
+
+    def carried(self, expr: Expr) -> Flow:
+        """What its literals and UDFs may hold of the data that the driver has fetched."""
+        fetches = self.context.fetches
+        return (
+            fetches.carried(slot_of(expr, self._operator, self.snapshot)) if fetches else CONSTANT
+        )
 
     def read(self, dataset: Dataset) -> None:
         if dataset not in self.inputs or (dataset.schema and not self.inputs[dataset].schema):

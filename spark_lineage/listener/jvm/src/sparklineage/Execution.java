@@ -4,21 +4,22 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.spark.scheduler.SparkListenerJobStart;
 import sparklineage.snapshot.Snapshots;
 
 /** The little that is kept of an execution's start, until its end brings the plan. */
 final class Execution {
-  private static final Pattern FRAME = Pattern.compile("\\(([^():]+):(\\d{1,9})\\)");
-  private static final Pattern NOT_USER_CODE =
-      Pattern.compile("^(?:\\S*/)?(?:java|jdk|sun|scala|py4j|org\\.apache|org\\.sparkproject)\\.");
+  private static final Pattern CONNECT_SESSION = Pattern.compile("SparkConnect_OperationTag_.*?_Session_([\\w-]{36})");
+  private static final Pattern FETCHES_IN_A_BATCH = Pattern.compile("collect|collectAsList|head|tail|toLocalIterator");
   private static final String REDACTED = "*********(redacted)";
 
   final long id;
-  Object lastJob;
+  private Object lastJob;
   private long rootId;
   private Execution root;
   private Long started;
-  private String callSite;
+  private CallSite site = new CallSite(null, null);
+  private Object tags;
   /** What this session changed about its job, as each client of a shared server may. */
   private final Map<String, String> properties = new TreeMap<>();
   private boolean hasRecordedChild;
@@ -37,7 +38,8 @@ final class Execution {
       execution.root = running.get(execution.rootId);
     }
     execution.started = Reflect.number(start, "time");
-    execution.callSite = Reflect.text(start, "details");
+    execution.site = new CallSite(Reflect.text(start, "details"), Reflect.text(start, "description"));
+    execution.tags = Reflect.call(start, "jobTags");
     Object changed = Reflect.call(start, "modifiedConfigs");
     for (String key : Application.JOB_PROPERTIES) {
       putIfPresent(execution.properties, key, changed == null ? null : Reflect.text(changed, "get", key));
@@ -56,16 +58,26 @@ final class Execution {
     return execution != null ? execution : new Execution(id);
   }
 
-  /** The event for the spool, or null for an execution that only reads. */
-  Map<String, Object> describe(Object end, boolean literals, int maxBytes)
+  void noteJob(SparkListenerJobStart job) {
+    lastJob = job;
+    site.notePython(job.properties().getProperty("callSite.short"));
+  }
+
+  /** The event for the spool, or null for an execution that has no bearing on lineage. */
+  Map<String, Object> describe(Object end, boolean selects, boolean literals, int maxBytes)
       throws ReflectiveOperationException {
     String name = Reflect.text(end, "executionName");
     Throwable failure = (Throwable) Reflect.call(end, "executionFailure");
     Object query = Reflect.call(end, "qe");
     String plan = null;
     String problem = null;
+    String fetch = null;
     try {
       plan = query == null ? null : Snapshots.ofExecution(query, name, failure != null, literals, maxBytes);
+      if (plan == null && query != null && failure == null) {
+        fetch = fetch(name, selects);
+        plan = Snapshots.ofRead(query, fetch != null, literals, maxBytes);
+      }
     } catch (Throwable error) {
       // Only the class: the message may quote the query.
       problem = error.getClass().getName();
@@ -91,7 +103,11 @@ final class Execution {
     if (lastJob != null && ("checkpoint".equals(name) || "localCheckpoint".equals(name))) {
       event.put("rdd", Snapshots.lastRdd(lastJob));
     }
-    putIfPresent(event, "call_site", userFrame());
+    putIfPresent(event, "fetch", plan == null ? null : fetch);
+    // A stream's line of Python is that of the last fetch in its batch.
+    putIfPresent(event, "call_site", fetch == null && site.isInPython() ? null : site.place());
+    Matcher client = CONNECT_SESSION.matcher(String.valueOf(tags));
+    putIfPresent(event, "client", client.find() ? client.group(1) : null);
     unredact(query);
     putIfPresent(event, "properties", properties.isEmpty() ? null : properties);
     putIfPresent(event, "problem", problem);
@@ -100,7 +116,7 @@ final class Execution {
   }
 
   /** A failure's message quotes values, and not always in quotes, so no masking makes it safe. */
-  private static Map<String, Object> describe(Throwable failure, boolean withMessage) {
+  static Map<String, Object> describe(Throwable failure, boolean withMessage) {
     Map<String, Object> described =
         Json.object("class", failure.getClass().getName(), "condition", condition(failure));
     if (withMessage && failure.getMessage() != null) {
@@ -125,16 +141,27 @@ final class Execution {
     return found;
   }
 
-  /** Spark's long call site is its own last frame, followed by the caller's stack. */
-  private Map<String, Object> userFrame() {
-    String[] frames = callSite == null ? new String[0] : callSite.split("\n", 3);
-    if (frames.length < 2 || NOT_USER_CODE.matcher(frames[1]).find()) {
-      return null;
+  /** The call that took this execution's rows out of Spark, or null. */
+  private String fetch(String name, boolean selects) {
+    if (name != null && name.endsWith("ToPython")) {
+      return site.isInPython() ? site.fetch() : "collect";
     }
-    Matcher frame = FRAME.matcher(frames[1]);
-    return frame.find()
-        ? Json.object("file", frame.group(1), "line", Integer.valueOf(frame.group(2)))
-        : null;
+    if (root != null && root.id != id && !root.site.isInStream()) {
+      return null; // a table format's own queries
+    }
+    if ("collectArrow".equals(name)) {
+      return "collect"; // for a Spark Connect client
+    }
+    if ("cli".equals(name) || site.isInSqlServer()) {
+      return selects ? "query" : null;
+    }
+    if (site.isInSqlText()) {
+      return "toLocalIterator".equals(name) ? "FOR" : null;
+    }
+    if (site.isInStream() && !site.isInPython()) {
+      return name != null && FETCHES_IN_A_BATCH.matcher(name).matches() ? name : null;
+    }
+    return site.fetch();
   }
 
   /**

@@ -2,10 +2,13 @@ package sparklineage;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.scheduler.SparkListenerJobEnd;
+import org.apache.spark.scheduler.SparkListenerJobStart;
 
 /** Turns the bus's events into lines for the spool, in order, on a thread of its own. */
 final class Recorder {
@@ -15,6 +18,7 @@ final class Recorder {
   private static final String SQL_END = SQL + "End";
   private static final String STREAM_START = STREAM + "StartedEvent";
   private static final String STREAM_END = STREAM + "TerminatedEvent";
+  private static final String EXECUTION_ID = "spark.sql.execution.id";
   // Address space only, until used. Any plan that Spark's own threads can walk fits in it.
   private static final long STACK_BYTES = 256L << 20;
   private static final int MAX_RUNNING = 10_000;
@@ -24,20 +28,26 @@ final class Recorder {
     Map<String, Object> event() throws ReflectiveOperationException;
   }
 
+  private final Object context;
   private final SpoolWriter writer;
   private final Counters counters;
   private final boolean literals;
+  private final boolean selects;
   private final int maxBytes;
   private final BlockingQueue<Pending> queue = new LinkedBlockingQueue<>();
   private final Pending stop = () -> null;
   private final long capacity;
   private final Map<Long, Execution> running = new LinkedHashMap<>();
+  private final Map<Integer, RddJob> runningJobs = new LinkedHashMap<>();
+  private Map<String, Object> lastRddJob;
   private Thread thread;
 
-  Recorder(SpoolWriter writer, Settings settings, Counters counters) {
+  Recorder(Object context, SpoolWriter writer, Settings settings, Counters counters) {
+    this.context = context;
     this.writer = writer;
     this.counters = counters;
     literals = settings.flag("literals");
+    selects = settings.flag("selects");
     maxBytes = (int) Math.min(Integer.MAX_VALUE, settings.bytes("snapshot_size"));
     capacity = settings.count("queue_size");
   }
@@ -51,13 +61,10 @@ final class Recorder {
     String type = event.getClass().getName();
     if (type.equals(SQL_START)) {
       Execution execution = Execution.started(event, running);
-      running.put(execution.id, execution);
-      if (running.size() > MAX_RUNNING) {
-        running.remove(running.keySet().iterator().next());
-      }
+      keep(running, execution.id, execution);
     } else if (type.equals(SQL_END)) {
       Execution execution = Execution.ended(event, running);
-      enqueue(() -> execution.describe(event, literals, maxBytes));
+      enqueue(() -> execution.describe(event, selects, literals, maxBytes));
     } else if (type.equals(STREAM_START)) {
       enqueue(() -> stream(event, "stream_start", "name", Reflect.call(event, "name")));
     } else if (type.equals(STREAM_END)) {
@@ -65,22 +72,35 @@ final class Recorder {
     }
   }
 
-  void noteJob(long executionId, Object jobStart) {
-    Execution execution = running.get(executionId);
-    if (execution != null) {
-      execution.lastJob = jobStart;
+  void jobStarted(SparkListenerJobStart start) throws ReflectiveOperationException {
+    Properties properties = start.properties() == null ? new Properties() : start.properties();
+    String id = properties.getProperty(EXECUTION_ID);
+    RddJob job = RddJob.started(start, properties, id != null, Reflect.call(context, "dagScheduler"));
+    Execution execution = id == null ? null : running.get(Long.valueOf(id));
+    if (job != null) {
+      keep(runningJobs, start.jobId(), job);
+    } else if (execution != null) {
+      execution.noteJob(start);
     }
   }
 
-  /** Every saveAs method of an RDD starts its job in one class. There is no plan to copy. */
-  void noteRddJob(Object jobStart) throws ReflectiveOperationException {
-    Object stages = Reflect.call(Reflect.call(jobStart, "stageInfos"), "iterator");
-    while ((Boolean) Reflect.call(stages, "hasNext")) {
-      String stack = Reflect.text(Reflect.call(stages, "next"), "details");
-      if (stack != null && stack.contains("SparkHadoopWriter")) {
-        enqueue(() -> Json.object("event", "rdd_write"));
-        return;
-      }
+  void jobEnded(SparkListenerJobEnd end) {
+    RddJob job = runningJobs.remove(end.jobId());
+    if (job != null) {
+      enqueue(() -> unlessRepeated(job.describe(end, literals)));
+    }
+  }
+
+  private Map<String, Object> unlessRepeated(Map<String, Object> event) {
+    boolean repeats = RddJob.repeats(event, lastRddJob);
+    lastRddJob = event;
+    return repeats ? null : event;
+  }
+
+  private static <K, V> void keep(Map<K, V> started, K id, V value) {
+    started.put(id, value);
+    if (started.size() > MAX_RUNNING) {
+      started.remove(started.keySet().iterator().next());
     }
   }
 

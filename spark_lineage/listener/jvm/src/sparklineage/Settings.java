@@ -23,6 +23,7 @@ final class Settings {
           "fail_on_error", "false",
           "literals", "false",
           "queue_size", "1000",
+          "selects", "false",
           "snapshot_size", "16m",
           "spool_shared", "false",
           "spool_limit", "1g");

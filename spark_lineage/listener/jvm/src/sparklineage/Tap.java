@@ -8,6 +8,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerApplicationEnd;
 import org.apache.spark.scheduler.SparkListenerEvent;
+import org.apache.spark.scheduler.SparkListenerJobEnd;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 
 /**
@@ -18,7 +19,6 @@ import org.apache.spark.scheduler.SparkListenerJobStart;
  */
 final class Tap extends SparkListener {
   private static final String QUEUE = "lineage";
-  private static final String EXECUTION_ID = "spark.sql.execution.id";
   // Set by "spark-lineage submit", which learns from this file that nothing was left undelivered.
   private static final String RECEIPT = "_SPARK_LINEAGE_RECEIPT";
 
@@ -57,7 +57,7 @@ final class Tap extends SparkListener {
     SpoolFolder folder =
         remote ? new HadoopFolder(application, settings) : new LocalFolder(application, settings);
     writer = new SpoolWriter(application, folder, settings, counters);
-    recorder = new Recorder(writer, settings, counters);
+    recorder = new Recorder(context, writer, settings, counters);
     worker = remote ? null : new Worker(application, settings);
   }
 
@@ -76,14 +76,20 @@ final class Tap extends SparkListener {
   @Override
   public void onJobStart(SparkListenerJobStart job) {
     try {
-      String id = job.properties() == null ? null : job.properties().getProperty(EXECUTION_ID);
-      if (id != null) {
-        recorder.noteJob(Long.parseLong(id), job);
-      } else if (!ended.get()) {
-        recorder.noteRddJob(job);
+      if (!ended.get()) {
+        recorder.jobStarted(job);
       }
     } catch (Throwable error) {
-      Log.warnSeldom("job", "a job's event could not be read: " + error.getClass().getName());
+      counters.lost("error", 1, "a job's start could not be read: " + error.getClass().getName());
+    }
+  }
+
+  @Override
+  public void onJobEnd(SparkListenerJobEnd job) {
+    try {
+      recorder.jobEnded(job);
+    } catch (Throwable error) {
+      counters.lost("error", 1, "a job's end could not be read: " + error.getClass().getName());
     }
   }
 

@@ -5,6 +5,11 @@ import static sparklineage.snapshot.Scala.field;
 import static sparklineage.snapshot.Scala.is;
 import static sparklineage.snapshot.Scala.list;
 
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.IdentityHashMap;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.regex.Pattern;
@@ -20,7 +25,7 @@ public final class Snapshots {
   private static final Pattern TOUCHES_NO_DATA =
       Pattern.compile(
           "(Show|Describe|Explain|StreamingExplain|Analyze|Refresh|Cache|Uncache|ClearCache|List"
-              + "|Reset|SetCommand|SetCatalog|SetVariable|Noop|CreateTempView|DropTempView).*");
+              + "|Reset|SetCommand|SetCatalog|Noop|CreateTempView|DropTempView).*");
 
   private Snapshots() {}
 
@@ -46,6 +51,29 @@ public final class Snapshots {
       Metrics.write(facts, call(execution, "executedPlan"));
     }
     return copy(plan, facts, literals, maxBytes, false);
+  }
+
+  /** The snapshot of a query whose rows were fetched, or that had an Observation; else null. */
+  public static String ofRead(Object execution, boolean fetched, boolean literals, int maxBytes) {
+    Object plan = call(execution, "analyzed");
+    if (is(plan, "Command") || is(plan, "CommandResult") || !fetched && !isObserved(plan)) {
+      return null;
+    }
+    // A typed Dataset's last step makes objects of the columns.
+    Object rows = is(plan, "DeserializeToObject") ? field(plan, "child") : plan;
+    return copy(rows, new Json(), literals, maxBytes, true);
+  }
+
+  private static boolean isObserved(Object plan) {
+    Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    Deque<Object> waiting = new ArrayDeque<>(Collections.singleton(plan));
+    while (!waiting.isEmpty() && !is(waiting.peek(), "CollectMetrics")) {
+      Object next = waiting.pop();
+      if (seen.add(next)) {
+        waiting.addAll(list(call(next, "children")));
+      }
+    }
+    return !waiting.isEmpty();
   }
 
   /** The snapshot of a DataFrame's plan, which is not run. */

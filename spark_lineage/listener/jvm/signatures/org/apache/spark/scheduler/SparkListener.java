@@ -6,5 +6,7 @@ public abstract class SparkListener {
 
   public void onJobStart(SparkListenerJobStart job) {}
 
+  public void onJobEnd(SparkListenerJobEnd job) {}
+
   public void onApplicationEnd(SparkListenerApplicationEnd end) {}
 }

@@ -1,0 +1,341 @@
+"""Follows a fetched value forwards through a job's source, to where Spark is given it.
+
+It must never miss a way, and may find one too many. So it ignores the order of statements, takes
+all methods of one name for the same, and lets a call that it does not know put the value anywhere.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from spark_lineage.sources.spark.driver import calls, sql_text
+from spark_lineage.sources.spark.driver.constants import alias_of
+from spark_lineage.sources.spark.driver.program import Function, Program, called_name, text_of
+from spark_lineage.sources.spark.driver.slots import Role, Use
+
+_KEEP = (ast.List, ast.Tuple, ast.Set, ast.Starred, ast.BoolOp, ast.Await, ast.Lambda)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp)
+
+
+class Held(NamedTuple):
+    """How an expression holds the value."""
+
+    form: Literal[
+        "rows",  # as they were fetched, so that a column's name still picks that column
+        "value",
+        "column",  # in a Column that has been given the name `detail`
+        "text",  # in the holes of the SQL template `detail`
+        "frame",  # it may be a DataFrame, whose use of the value is known already
+    ]
+    picked: str | None = None
+    detail: str | None = None
+
+    @property
+    def changed(self) -> Held:
+        return Held("value", self.picked)
+
+
+class Follower:
+    def __init__(self, program: Program, *, whole: bool) -> None:
+        self._program = program
+        #: Otherwise code that is not in the program may call it, and read its variables.
+        self._whole = whole
+        self._seen: set[tuple[ast.AST, Held]] = set()
+        self._waiting: list[tuple[ast.AST, Held]] = []
+        self._uses: set[Use] = set()
+        #: Methods that are not known. One of a fetched object's own, as of pandas, makes no plan.
+        self._unknown: list[tuple[ast.expr, Held]] = []
+        # With pandas on Spark, Python's own operators build plans.
+        self._operators_plan = "pandas_api" in program.calls or any(
+            name.startswith("pyspark.pandas") for name in program.imported.values()
+        )
+
+    def uses(self, fetch: ast.AST) -> set[Use]:
+        self._reach([fetch], Held("rows"))
+        while self._waiting:
+            self._step(*self._waiting.pop())
+        fetched = {node for node, held in self._seen if held.form != "frame"}
+        for receiver, held in self._unknown:
+            if receiver not in fetched:
+                self._use("any", held)
+        return self._uses
+
+    def _reach(self, nodes: Iterable[ast.AST], held: Held) -> None:
+        new = {(node, held) for node in nodes} - self._seen
+        self._seen |= new
+        self._waiting += new
+
+    def _use(self, role: Role, held: Held, name: str | None = None) -> None:
+        self._uses.add(Use(role, name and name.lower(), held.picked))
+
+    def _step(self, node: ast.AST, held: Held) -> None:
+        parent = self._program.parents[node]
+        if self._operators_plan and isinstance(parent, ast.BinOp | ast.Compare | ast.Assign):
+            targets = getattr(parent, "targets", [parent])
+            if not all(isinstance(target, ast.Name | ast.Tuple) for target in targets):
+                self._use("any", held)
+        match parent:
+            case ast.Assign(targets):
+                self._store(targets, held)
+            case ast.AugAssign(target):
+                self._store([target], held.changed)
+            case ast.NamedExpr(target):
+                self._store([target], held)
+                self._reach([parent], held)
+            case ast.AnnAssign(target) | ast.withitem(_, ast.expr() as target):
+                self._store([target], held)
+            case ast.For(target) | ast.AsyncFor(target) | ast.comprehension(target):
+                if node is parent.iter:
+                    self._store([target], held)
+                else:
+                    self._reach([self._program.parents[parent]], held.changed)
+            case ast.Return() | ast.Yield() | ast.YieldFrom():
+                self._define(self._program.scope_of(parent), held)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():  # its decorator
+                self._define(parent, held.changed)
+            case ast.arguments():  # a default
+                self._bind(self._program.parents[parent], held)
+            case ast.If() | ast.While() | ast.Match() | ast.match_case():
+                self._decide(parent, held.changed)
+            case ast.Call(function) if node is function:
+                self._reach([parent], held)
+            case ast.Call():
+                self._give(parent, node, held)
+            case ast.keyword() if isinstance(call := self._program.parents[parent], ast.Call):
+                self._give(call, parent, held)
+            case ast.Attribute(ctx=ast.Load()):
+                self._member(parent, held)
+            case ast.Subscript(value, key, ast.Load()) if node is value:
+                self._reach([parent], _picked(held, text_of(key)))
+            case ast.Subscript(value, _, ast.Store()) if node is not value:
+                self._store([value], held.changed)
+            case ast.Dict(keys, values) if node in values:
+                name = text_of(keys[values.index(node)])
+                given = self._program.parents[parent]
+                named = isinstance(given, ast.Call) and called_name(given) == "withColumns"
+                self._reach([parent], Held("column", held.picked, name) if named else held.changed)
+            case ast.JoinedStr() | ast.BinOp(op=ast.Add() | ast.Mod()):
+                self._reach([parent], self._in_text(parent, held))
+            case ast.IfExp(test):
+                self._reach([parent], held.changed if node is test else held)
+            case ast.expr():
+                keeps = isinstance(parent, (*_KEEP, *_COMPREHENSIONS))
+                self._reach([parent], held if keeps else held.changed)
+
+    def _in_text(self, text: ast.expr, held: Held) -> Held:
+        return Held("text", held.picked, sql_text.template(text, self._program))
+
+    def _store(self, targets: Iterable[ast.AST], held: Held) -> None:
+        for target in targets:
+            match target:
+                case ast.Name(name) | ast.arg(name) | ast.MatchAs(_, str(name)):
+                    self._name(target, name, held)
+                case ast.Attribute(owner, name):
+                    self._reach(self._program.attributes.get(name, ()), held)
+                    if self._program.dotted(owner) or not self._whole:
+                        self._use("any", held)
+                    elif not isinstance(owner, ast.Name) or owner.id not in ("self", "cls"):
+                        self._store([owner], held.changed)
+                case ast.Subscript(owner) | ast.Call(ast.Attribute(owner)):
+                    self._store([owner], held.changed)
+                case ast.Call():  # such as globals()
+                    self._use("any", held)
+                case _:
+                    self._store(ast.iter_child_nodes(target), held)
+
+    def _name(self, place: ast.AST, name: str, held: Held) -> None:
+        program = self._program
+        variable = program.variable(place, name)
+        self._reach(program.loads.get(variable, ()), held)
+        if isinstance(variable[0], ast.Module) or self._is_in_class(place):
+            self._reach(program.attributes.get(name, ()), held)
+            for other, dotted in program.imported.items():
+                if dotted.endswith((f".{name}", ".*")):
+                    alias = (other[0], name) if other[1] == "*" else other
+                    self._reach(program.loads.get(alias, ()), held)
+            if not self._whole:
+                self._use("any", held)
+
+    def _is_in_class(self, node: ast.AST) -> bool:
+        owners = (
+            o for o in self._program.enclosing(node) if isinstance(o, Function | ast.ClassDef)
+        )
+        return isinstance(next(owners, None), ast.ClassDef)
+
+    def _define(self, function: ast.AST, held: Held) -> None:
+        """The function gives the value, to its callers or to Spark."""
+        if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            self._reach([function], held)
+            return
+        program, name = self._program, function.name
+        self._name(function, name, held)
+        owner = program.parents[function]
+        if isinstance(owner, ast.ClassDef) and name in calls.CALLED_BY_SPARK:
+            self._define(owner, held.changed)
+        elif not self._is_named(function, name) and held.form != "frame":
+            self._use("any", held)  # it is called in a way that cannot be seen
+
+    def _is_named(self, function: ast.AST, name: str) -> bool:
+        program = self._program
+        imported = any(dotted.endswith(f".{name}") for dotted in program.imported.values())
+        loaded = program.variable(function, name) in program.loads
+        return loaded or imported or name in program.attributes
+
+    def _bind(self, function: ast.AST, held: Held, at: int | str | None = None) -> None:
+        """Gives the value to one parameter, by position or name, or else to all."""
+        if not isinstance(function, Function):
+            return
+        spec = function.args
+        positional = [p for p in (*spec.posonlyargs, *spec.args) if p.arg not in ("self", "cls")]
+        named, rest = [*positional, *spec.kwonlyargs], [p for p in (spec.vararg, spec.kwarg) if p]
+        chosen = (
+            positional[at : at + 1] if isinstance(at, int) else [p for p in named if p.arg == at]
+        )
+        self._store(
+            chosen or (rest if at is not None else named + rest), held if chosen else held.changed
+        )
+
+    def _decide(self, branching: ast.AST, held: Held) -> None:
+        """What is assigned under a condition tells something of it. Which plan runs is no value."""
+        for node in ast.walk(branching):
+            value = getattr(node, "value", None)
+            if isinstance(node, ast.MatchAs):
+                self._store([node], held)
+            elif isinstance(
+                node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Return | ast.Yield
+            ):
+                if value and not any(_makes_frame(part) for part in ast.walk(value)):
+                    self._reach([value], held)
+            elif isinstance(node, ast.Call) and called_name(node) in calls.STORES:
+                self._store([node.func.value] if isinstance(node.func, ast.Attribute) else [], held)
+
+    def _member(self, attribute: ast.Attribute, held: Held) -> None:
+        call = self._program.parents[attribute]
+        if not isinstance(call, ast.Call) or call.func is not attribute:
+            self._reach([attribute], _picked(held, attribute.attr))
+            return
+        if attribute.attr == "transform" and held.form != "frame":  # by a fitted model
+            self._use("any", held)
+            self._reach([call], Held("frame", held.picked))
+        elif name := alias_of(call):
+            self._reach([call], held if held.form == "frame" else Held("column", held.picked, name))
+        elif not _makes_frame(call):
+            keeps = held.form == "frame" or attribute.attr in ("asDict", "strip")
+            self._reach([call], held if keeps else held.changed)
+            self._call_back(call, held)
+            if held.form == "rows" and any(k.arg == "inplace" for k in call.keywords):
+                self._store([attribute.value], held.changed)
+
+    def _give(self, call: ast.Call, argument: ast.AST, held: Held) -> None:
+        program, name = self._program, called_name(call)
+        receiver = call.func.value if isinstance(call.func, ast.Attribute) else None
+        dotted = (program.dotted(call.func) or "").removeprefix("pyspark.shell.")
+        package = dotted.split(".")[0]
+        self._call_back(call, held)
+        own = package not in calls.PURE_PACKAGES and self._enter(call, argument, held)
+        if name in calls.LOGS and package not in ("pyspark", "math", "numpy"):
+            return
+        if package in calls.PURE_PACKAGES or (not receiver and name in calls.PURE_BUILTINS):
+            keeps = name in ("list", "sorted", "next", "iter", "reversed", "enumerate", "dedent")
+            self._reach([call], held if keeps or held.form == "frame" else held.changed)
+            if dotted.startswith("pyspark.pandas"):
+                self._use("any", held)
+            elif package and isinstance(program.parents[call], ast.Expr):  # as heappush does
+                self._store(
+                    [a for a in call.args if isinstance(a, ast.Name) and a is not argument],
+                    held.changed,
+                )
+        elif receiver and (name == "sql" or name in calls.PUTS):
+            self._put(call, argument, held)
+        elif receiver and name in calls.STORES:
+            self._store([receiver], held if name == "append" else held.changed)
+            self._reach([call], held.changed)
+        elif held.form == "frame":
+            self._reach([call], held)
+        elif receiver and name in calls.PURE_METHODS:
+            self._reach([call], self._in_text(call, held) if name == "format" else held.changed)
+        elif not own:
+            self._reach([call], held.changed)
+            if receiver and not self._operators_plan:
+                self._unknown.append((receiver, held))
+            else:
+                self._use("any", held)
+
+    def _enter(self, call: ast.Call, argument: ast.AST, held: Held) -> bool:
+        """Follows the value into the program's own functions of that name, if there are any."""
+        found = self._definitions(call.func)
+        at: int | str | None = getattr(argument, "arg", None)
+        if argument in call.args and not any(isinstance(a, ast.Starred) for a in call.args):
+            at = call.args.index(argument)
+        for definition in found:
+            if isinstance(definition, ast.ClassDef):
+                self._reach([call], held.changed)
+                inherits = self._program.definitions.get("__init__", [])
+                for method in (
+                    inherits if definition.bases else set(definition.body) & set(inherits)
+                ):
+                    self._bind(method, held, at)
+                fields = [s.target for s in definition.body if isinstance(s, ast.AnnAssign)]
+                self._store(fields, held.changed)
+            else:
+                self._bind(definition, held, at)
+        return bool(found)
+
+    def _definitions(self, node: ast.expr) -> list[ast.AST]:
+        node = self._program.sole_value(node)
+        if isinstance(node, ast.Lambda):
+            return [node]
+        if not isinstance(node, ast.Name | ast.Attribute):
+            return []
+        name = self._program.dotted(node) or (node.id if isinstance(node, ast.Name) else node.attr)
+        return [*self._program.definitions.get(name.rpartition(".")[2], ())]
+
+    def _call_back(self, call: ast.Call, held: Held) -> None:
+        """A function that is given along with the value may be called with it."""
+        for argument in [*call.args, *[keyword.value for keyword in call.keywords]]:
+            for function in self._definitions(argument) if held.form != "frame" else ():
+                self._bind(function, held)
+
+    def _put(self, call: ast.Call, argument: ast.AST, held: Held) -> None:
+        method = called_name(call)
+        if held.form == "frame" and method in ("join", "merge") and argument in call.args[:1]:
+            self._reach([call], held)
+        elif method == "sql":
+            text = held.detail if held.form == "text" and argument in call.args[:1] else None
+            for part in sql_text.parts(text) if text else [sql_text.Part(Use("any"))]:
+                if part.has_hole:
+                    self._use(part.use.role, held, part.use.name)
+        elif (
+            method == "join"
+            and isinstance(call.func, ast.Attribute)
+            and text_of(call.func.value) is not None
+        ):
+            self._reach([call], held.changed)
+        else:
+            name = held.detail if held.form == "column" else None
+            if method == "withColumn":
+                name = text_of(self._program.sole_value(call.args[0])) if call.args else None
+            if method == "agg" and "pivot" in self._program.calls:
+                name = None  # the pivot's values name the columns
+            for role in calls.PUTS[method]:
+                self._use(role, held, name if role == "column" else None)
+            if method in calls.ALSO_ELSEWHERE:
+                self._reach([call], Held("frame", held.picked))
+            if method in calls.STORES and isinstance(call.func, ast.Attribute):
+                self._store([call.func.value], held.changed)
+
+
+def _picked(held: Held, name: str | None) -> Held:
+    if held.form == "rows" and name is not None:
+        return Held("value", name.lower())
+    return held if held.form in ("rows", "frame") else held.changed
+
+
+def _makes_frame(node: ast.AST) -> bool:
+    """Whether it is a call that only Spark has, of those that give a DataFrame or write one."""
+    if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Attribute):
+        return False
+    name = node.func.attr
+    return name == "sql" or (name in calls.PUTS and name not in calls.ALSO_ELSEWHERE)

@@ -1,0 +1,97 @@
+"""What a job's source shows of the way back from a fetch to a plan."""
+
+from __future__ import annotations
+
+import ast
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from spark_lineage.model import Origin
+from spark_lineage.sources.spark.driver import calls
+from spark_lineage.sources.spark.driver.constants import Spelled, constants_of
+from spark_lineage.sources.spark.driver.following import Follower
+from spark_lineage.sources.spark.driver.program import Program, called_name
+from spark_lineage.sources.spark.driver.slots import Slot, Use
+from spark_lineage.sources.spark.snapshot import Json
+
+log = logging.getLogger(__name__)
+_ANYWHERE = (Use("any"),)
+
+
+class JobSource:
+    """Where there is no source to read, as for a jar or a notebook, a value may go anywhere."""
+
+    def __init__(self, header: Json) -> None:
+        self._directory = Path(header.get("directory") or "")
+        self._script = Path(header["script"]) if header.get("script") else None
+        root = Path(header.get("root") or self._directory)
+        self._roots = [*([self._script.parent] if self._script else []), self._directory, root]
+        self._roots.append(root / "src")
+        self._started = (header.get("started") or 0) / 1000
+        self._uses: dict[tuple[str, Origin | None], Sequence[Use]] = {}
+        self._constants: tuple[int, list[Spelled]] = (0, [])
+
+    @cached_property
+    def _program(self) -> Program:
+        program = Program(list(dict.fromkeys(self._roots)), self._started)
+        if self._script:
+            program.add(self._script)
+        self._run_by_script = set(program.files)
+        return program
+
+    def uses(self, call: str, place: Origin | None) -> Sequence[Use]:
+        """Where the values of one fetch may be given to Spark."""
+        if (call, place) not in self._uses:
+            try:
+                self._uses[call, place] = self._follow(call, place)
+            except Exception:  # the source only ever rules ways out
+                log.debug("the job's source could not be followed", exc_info=True)
+                self._uses[call, place] = _ANYWHERE
+        return self._uses[call, place]
+
+    def spells(self, slot: Slot) -> bool:
+        """Whether the source spells out this very expression, with all of its literals."""
+        if not slot.digest:
+            return False
+        if self._constants[0] != len(self._program.files):
+            try:
+                found = constants_of(self._program)
+            except Exception:
+                log.debug("the job's constants could not be read", exc_info=True)
+                found = []
+            self._constants = len(self._program.files), found
+        return any(use.may_be(slot) and slot.holds_only(texts) for use, texts in self._constants[1])
+
+    def _follow(self, call: str, place: Origin | None) -> Sequence[Use]:
+        program = self._program
+        fetches = self._calls_at(call, place) if place else self._calls_named(call)
+        if not fetches:
+            looked = call == "runJob" and any(name in program.calls for name in calls.ONLY_LOOK)
+            return () if looked else _ANYWHERE
+        if call.startswith("foreach"):
+            fetches += program.calls.get("accumulator", ())
+        uses: list[Use] = []
+        for fetch in fetches:
+            file = program.file_of(fetch)
+            origin = place or Origin(str(file), fetch.lineno)
+            found = Follower(program, whole=file in self._run_by_script).uses(fetch)
+            uses += [use._replace(fetched_at=origin) for use in found]
+        return uses
+
+    def _calls_named(self, call: str) -> list[ast.Call]:
+        names = sorted(calls.FETCHED_BY.get(call, {call}))
+        return [found for name in names for found in self._program.calls.get(name, ())]
+
+    def _calls_at(self, call: str, place: Origin) -> list[ast.Call]:
+        file, line = self._directory / (place.file or ""), place.line or 0
+        if "-packages" in str(file) or file.suffix != ".py" or not self._program.add(file):
+            return []
+        return [
+            node
+            for node in ast.walk(self._program.files[file])
+            if isinstance(node, ast.Call)
+            and called_name(node) == call
+            and node.lineno <= line <= (node.end_lineno or line)
+        ]

@@ -27,13 +27,14 @@ _PUTS: dict[tuple[Role, ...], str] = {
     # These take a name, a path or another DataFrame, and put no value into a plan.
     (): "table load save saveAsTable insertInto writeTo parquet csv orc saveAsTextFile textFile "
     "createOrReplaceTempView withColumnRenamed partitionBy repartition coalesce unionByName "
-    "unionAll crossJoin foreach foreachPartition observe",
+    "unionAll crossJoin foreach foreachPartition observe drop "
+    "dropDuplicates toDF withColumnsRenamed",
 }
 #: Where in a plan a method of Spark's puts its arguments.
 PUTS = {name: roles for roles, names in _PUTS.items() for name in names.split()}
 #: Strings, containers, pandas and models have these too, so the result may hold the argument.
 ALSO_ELSEWHERE = _words(
-    "agg groupby fillna fill replace where join filter sort update merge map load select"
+    "agg groupby fillna fill replace where join filter sort update merge map load select drop"
 )
 #: They put an argument into their receiver.
 STORES = _words("append appendleft add extend update insert setdefault put write")
@@ -52,6 +53,9 @@ PURE_METHODS = (
 PURE_BUILTINS = frozenset(dir(builtins)) - _words("exec eval setattr")
 #: Their functions make no plan. A Column that one returns has yet to be given to a DataFrame.
 PURE_PACKAGES = sys.stdlib_module_names | _words("pyspark pandas numpy pyarrow dateutil")
+#: They give a scope's variables, or an object's attributes, without naming them.
+ALL_VARIABLES = _words("locals globals vars eval")
+ALL_ATTRIBUTES = _words("getattr vars asdict astuple")
 #: Spark calls them on the job's own classes.
 CALLED_BY_SPARK = _words("__call__ eval terminate read process")
 #: The calls behind a fetch for which Spark names no line of Python.

@@ -3,39 +3,48 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from spark_lineage.sources.spark.driver import calls, sql_text
 from spark_lineage.sources.spark.driver.program import Program, called_name, text_of
-from spark_lineage.sources.spark.driver.slots import Role, Use
+from spark_lineage.sources.spark.driver.slots import Role, Spelling, Use
 
-Spelled = tuple[Use, tuple[str, ...]]
 _DEEPEST = 100
 
 
-def constants_of(program: Program) -> list[Spelled]:
-    found: list[Spelled] = []
+def spellings_of(program: Program) -> list[Spelling]:
+    found: list[Spelling] = []
     for call in program.calls.get("sql", ()):
         for query in call.args[:1]:
-            text = sql_text.template(program.sole_value(query), program)
-            found += [(part.use, part.constants) for part in sql_text.parts(text)]
+            found += sql_text.parts(sql_text.template(query, program))
     for name, roles in calls.PUTS.items():
         for call in program.calls.get(name, ()) if roles else ():
             found += _given(call, roles[0], program)
-    return [(use, constants) for use, constants in found if constants and use.role != "any"]
+    return [part for part in found if part.constants and part.use.role != "any"]
 
 
-def _given(call: ast.Call, role: Role, program: Program) -> Iterator[Spelled]:
-    method = called_name(call)
-    for name, node in arguments_by_column(call, program):
-        if (text := text_of(node)) and (method == "selectExpr" or role == "condition"):
+def _given(call: ast.Call, role: Role, program: Program) -> Iterator[Spelling]:
+    for name, node in _by_column(call, program):
+        if (text := text_of(node)) and (called_name(call) == "selectExpr" or role == "condition"):
             for part in sql_text.parts(f"SELECT {text}"):
-                yield (part.use if role == "column" else Use(role)), part.constants
+                yield part if role == "column" else part._replace(use=Use(role))
         else:
-            yield Use(role, name), tuple(_spelled(node, program, 0))
+            constants = tuple(_spelled(node, program, 0))
+            yield Spelling(Use(role, name), constants, frozenset(_words(node, program)))
 
 
-def arguments_by_column(call: ast.Call, program: Program) -> Iterator[tuple[str | None, ast.expr]]:
+def _words(node: ast.expr, program: Program) -> Iterator[str]:
+    waiting, seen = [node], {node}
+    while waiting:
+        for part in ast.walk(waiting.pop()):
+            yield from re.findall(r"\w+", (text_of(part) or getattr(part, "attr", "")).lower())
+            if isinstance(part, ast.Name) and (value := program.sole_value(part)) not in seen:
+                seen.add(value)
+                waiting.append(value)
+
+
+def _by_column(call: ast.Call, program: Program) -> Iterator[tuple[str | None, ast.expr]]:
     """Each expression that a DataFrame's method is given, with the name that it gets."""
     for argument in [*call.args, *[keyword.value for keyword in call.keywords]]:
         match node := program.sole_value(

@@ -7,6 +7,7 @@ all methods of one name for the same, and lets a call that it does not know put 
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -15,7 +16,17 @@ from spark_lineage.sources.spark.driver.constants import alias_of
 from spark_lineage.sources.spark.driver.program import Function, Program, called_name, text_of
 from spark_lineage.sources.spark.driver.slots import Role, Use
 
-_KEEP = (ast.List, ast.Tuple, ast.Set, ast.Starred, ast.BoolOp, ast.Await, ast.Lambda)
+_KEEP = (
+    ast.List,
+    ast.Tuple,
+    ast.Set,
+    ast.Starred,
+    ast.BoolOp,
+    ast.Await,
+    ast.Lambda,
+    ast.FormattedValue,
+)
+_MOST_TEXTS = 8
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp)
 
 
@@ -45,8 +56,9 @@ class Follower:
         self._seen: set[tuple[ast.AST, Held]] = set()
         self._waiting: list[tuple[ast.AST, Held]] = []
         self._uses: set[Use] = set()
+        self._texts: Counter[ast.AST] = Counter()
         #: Methods that are not known. One of a fetched object's own, as of pandas, makes no plan.
-        self._unknown: list[tuple[ast.expr, Held]] = []
+        self._unknown: list[tuple[ast.expr, Role, Held]] = []
         # With pandas on Spark, Python's own operators build plans.
         self._operators_plan = "pandas_api" in program.calls or any(
             name.startswith("pyspark.pandas") for name in program.imported.values()
@@ -57,9 +69,9 @@ class Follower:
         while self._waiting:
             self._step(*self._waiting.pop())
         fetched = {node for node, held in self._seen if held.form != "frame"}
-        for receiver, held in self._unknown:
+        for receiver, role, held in self._unknown:
             if receiver not in fetched:
-                self._use("any", held)
+                self._use(role, held)
         return self._uses
 
     def _reach(self, nodes: Iterable[ast.AST], held: Held) -> None:
@@ -109,6 +121,11 @@ class Follower:
                 self._member(parent, held)
             case ast.Subscript(value, key, ast.Load()) if node is value:
                 self._reach([parent], _picked(held, text_of(key)))
+            case ast.Subscript(value, _, ast.Load()):  # df[df.id > n]
+                self._unknown += [(value, "condition", held), (value, "column", held)]
+                self._reach([parent], held.changed)
+            case ast.Raise():
+                self._store(self._program.handlers, held.changed)
             case ast.Subscript(value, _, ast.Store()) if node is not value:
                 self._store([value], held.changed)
             case ast.Dict(keys, values) if node in values:
@@ -117,23 +134,32 @@ class Follower:
                 named = isinstance(given, ast.Call) and called_name(given) == "withColumns"
                 self._reach([parent], Held("column", held.picked, name) if named else held.changed)
             case ast.JoinedStr() | ast.BinOp(op=ast.Add() | ast.Mod()):
-                self._reach([parent], self._in_text(parent, held))
+                self._reach([parent], self._in_text(parent, node, held))
             case ast.IfExp(test):
                 self._reach([parent], held.changed if node is test else held)
             case ast.expr():
                 keeps = isinstance(parent, (*_KEEP, *_COMPREHENSIONS))
                 self._reach([parent], held if keeps else held.changed)
 
-    def _in_text(self, text: ast.expr, held: Held) -> Held:
-        return Held("text", held.picked, sql_text.template(text, self._program))
+    def _in_text(self, text: ast.expr, part: ast.AST, held: Held) -> Held:
+        self._texts[text] += 1
+        if self._texts[text] > _MOST_TEXTS:  # a loop that adds to a string
+            return held.changed
+        inner = held.detail if held.form == "text" else None
+        found = sql_text.template(text, self._program, {part: inner or sql_text.HOLE})
+        return Held("text", held.picked, found)
 
     def _store(self, targets: Iterable[ast.AST], held: Held) -> None:
         for target in targets:
             match target:
                 case ast.Name(name) | ast.arg(name) | ast.MatchAs(_, str(name)):
                     self._name(target, name, held)
+                case ast.ExceptHandler(_, str(name)):
+                    self._name(target, name, held)
                 case ast.Attribute(owner, name):
                     self._reach(self._program.attributes.get(name, ()), held)
+                    self._reach(self._program.attributes.get("__dict__", ()), held.changed)
+                    self._reach(self._program.calls_of(calls.ALL_ATTRIBUTES), held.changed)
                     if self._program.dotted(owner) or not self._whole:
                         self._use("any", held)
                     elif not isinstance(owner, ast.Name) or owner.id not in ("self", "cls"):
@@ -149,6 +175,9 @@ class Follower:
         program = self._program
         variable = program.variable(place, name)
         self._reach(program.loads.get(variable, ()), held)
+        for call in program.calls_of(calls.ALL_VARIABLES):
+            if variable[0] in program.enclosing(call):
+                self._reach([call], held.changed)
         if isinstance(variable[0], ast.Module) or self._is_in_class(place):
             self._reach(program.attributes.get(name, ()), held)
             for other, dotted in program.imported.items():
@@ -255,11 +284,13 @@ class Follower:
         elif held.form == "frame":
             self._reach([call], held)
         elif receiver and name in calls.PURE_METHODS:
-            self._reach([call], self._in_text(call, held) if name == "format" else held.changed)
+            self._reach(
+                [call], self._in_text(call, argument, held) if name == "format" else held.changed
+            )
         elif not own:
             self._reach([call], held.changed)
             if receiver and not self._operators_plan:
-                self._unknown.append((receiver, held))
+                self._unknown.append((receiver, "any", held))
             else:
                 self._use("any", held)
 
@@ -304,9 +335,8 @@ class Follower:
             self._reach([call], held)
         elif method == "sql":
             text = held.detail if held.form == "text" and argument in call.args[:1] else None
-            for part in sql_text.parts(text) if text else [sql_text.Part(Use("any"))]:
-                if part.has_hole:
-                    self._use(part.use.role, held, part.use.name)
+            for use in sql_text.uses(text) if text else [Use("any")]:
+                self._use(use.role, held, use.name)
         elif (
             method == "join"
             and isinstance(call.func, ast.Attribute)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from spark_lineage.model import Origin
 from spark_lineage.sources.spark.driver import calls
-from spark_lineage.sources.spark.driver.constants import Spelled, constants_of
+from spark_lineage.sources.spark.driver.constants import spellings_of
 from spark_lineage.sources.spark.driver.following import Follower
 from spark_lineage.sources.spark.driver.program import Program, called_name
-from spark_lineage.sources.spark.driver.slots import Slot, Use
+from spark_lineage.sources.spark.driver.slots import Slot, Spelling, Use
 from spark_lineage.sources.spark.snapshot import Json
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class JobSource:
         self._roots.append(root / "src")
         self._started = (header.get("started") or 0) / 1000
         self._uses: dict[tuple[str, Origin | None], Sequence[Use]] = {}
-        self._constants: tuple[int, list[Spelled]] = (0, [])
+        self._spellings: tuple[int, list[Spelling]] = (0, [])
 
     @cached_property
     def _program(self) -> Program:
@@ -55,20 +55,21 @@ class JobSource:
         """Whether the source spells out this very expression, with all of its literals."""
         if not slot.digest:
             return False
-        if self._constants[0] != len(self._program.files):
+        if self._spellings[0] != len(self._program.files):
             try:
-                found = constants_of(self._program)
+                found = spellings_of(self._program)
             except Exception:
                 log.debug("the job's constants could not be read", exc_info=True)
                 found = []
-            self._constants = len(self._program.files), found
-        return any(use.may_be(slot) and slot.holds_only(texts) for use, texts in self._constants[1])
+            self._spellings = len(self._program.files), found
+        return any(map(slot.is_spelled_by, self._spellings[1]))
 
     def _follow(self, call: str, place: Origin | None) -> Sequence[Use]:
         program = self._program
-        fetches = self._calls_at(call, place) if place else self._calls_named(call)
+        names = calls.FETCHED_BY.get(call, [call])
+        fetches = self._calls_at(call, place) if place else program.calls_of(names)
         if not fetches:
-            looked = call == "runJob" and any(name in program.calls for name in calls.ONLY_LOOK)
+            looked = call == "runJob" and program.calls_of(calls.ONLY_LOOK)
             return () if looked else _ANYWHERE
         if call.startswith("foreach"):
             fetches += program.calls.get("accumulator", ())
@@ -79,10 +80,6 @@ class JobSource:
             found = Follower(program, whole=file in self._run_by_script).uses(fetch)
             uses += [use._replace(fetched_at=origin) for use in found]
         return uses
-
-    def _calls_named(self, call: str) -> list[ast.Call]:
-        names = sorted(calls.FETCHED_BY.get(call, {call}))
-        return [found for name in names for found in self._program.calls.get(name, ())]
 
     def _calls_at(self, call: str, place: Origin) -> list[ast.Call]:
         file, line = self._directory / (place.file or ""), place.line or 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 MOST_FILES = 300
@@ -29,6 +29,7 @@ class Program:
         self.calls: dict[str, list[ast.Call]] = defaultdict(list)
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
         self.definitions: dict[str, list[ast.stmt]] = defaultdict(list)
+        self.handlers: list[ast.ExceptHandler] = []
         self.loads: dict[Variable, list[ast.Name]] = defaultdict(list)
         #: Every place that gives a variable a value.
         self.stores: dict[Variable, list[ast.AST]] = defaultdict(list)
@@ -79,6 +80,9 @@ class Program:
                     self.definitions[name].append(node)
                     if not isinstance(self.parents[node], ast.ClassDef):
                         bound.append((node, name))
+                case ast.ExceptHandler(_, str(name)):
+                    self.handlers.append(node)
+                    bound.append((node, name))
                 case ast.Call():
                     self.calls[called_name(node)].append(node)
                 case ast.Attribute(_, name, ast.Load()):
@@ -109,6 +113,9 @@ class Program:
             whole = alias.asname or isinstance(node, ast.ImportFrom)
             dotted = "." * level + ".".join(parts if whole else parts[:1])
             yield alias.asname or alias.name.split(".")[0], dotted, files
+
+    def calls_of(self, names: Iterable[str]) -> list[ast.Call]:
+        return [call for name in sorted(names) for call in self.calls.get(name, ())]
 
     def enclosing(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from spark_lineage.model import Origin, digest
@@ -17,6 +17,7 @@ Role = Literal[
     "rows",  # a table made in the driver
     "code",  # a function of whole rows
     "query",  # SQL that is sent to a database
+    "name",  # of a table, which is no value in a plan
     "variable",  # a SQL variable
     "any",  # an RDD, which may hide any of these
 ]
@@ -48,10 +49,12 @@ class Slot(NamedTuple):
         """The same for the very same expression in another plan."""
         return digest(self.digest, *map(str, self.attributes))[:12]
 
-    def holds_only(self, constants: Sequence[str]) -> bool:
-        """Whether these are its literals. They are masked, so their digest is compared."""
-        given = [text for text in constants if text.lower() not in self.names]
-        if self.runs_code or not given or len(given) != self.literals.count(None):
+    def is_spelled_by(self, source: Spelling) -> bool:
+        """Whether its columns and literals are those. Literals are masked: the digest tells."""
+        given = [text for text in source.constants if text.lower() not in self.names]
+        if self.runs_code or len(given) != self.literals.count(None):
+            return False
+        if not source.use.may_be(self) or not self.names <= source.words:
             return False
         texts = [given.pop(0) if text is None else text for text in self.literals]
         # As ExpressionCopy.java does, where a length is in UTF-16 units.
@@ -79,6 +82,16 @@ class Use(NamedTuple):
         return self.role == slot.role and self.name in (None, slot.name)
 
 
+class Spelling(NamedTuple):
+    """An expression in the job's source."""
+
+    use: Use
+    #: Those that are sure to be in it, in their order, as Java spells them.
+    constants: tuple[str, ...] = ()
+    #: In lower case: all that may be the name of a column or a field.
+    words: frozenset[str] = frozenset()
+
+
 def slot_of(root: Expr, operator: str, snapshot: Snapshot) -> Slot | None:
     """None for an expression that holds nothing from the driver."""
     attributes: list[int] = []
@@ -89,7 +102,7 @@ def slot_of(root: Expr, operator: str, snapshot: Snapshot) -> Slot | None:
         kinds.add("udf" if "udf" in expr.details else expr.kind)
         if expr.kind == "Attribute":
             attributes.append(expr.id)
-            names.add(snapshot.name(expr.id).lower())
+            names.add(snapshot.name(expr.id).lower() or "?")
         elif expr.kind == "Literal":
             literals.append(text := _added_by_spark(expr, parent, position))
             if text and parent == "CreateNamedStruct":
@@ -105,7 +118,7 @@ def slot_of(root: Expr, operator: str, snapshot: Snapshot) -> Slot | None:
         name=name if named else None,
         id=root.id,
         attributes=tuple(attributes),
-        names=frozenset(names),
+        names=frozenset(name for name in names if name != "?" and name[0] != "_"),
         literals=tuple(literals),
         digest=root.digest,
         runs_code=bool(kinds & {"udf", "VariableReference"}),

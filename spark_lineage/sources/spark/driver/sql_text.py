@@ -3,65 +3,77 @@
 from __future__ import annotations
 
 import ast
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
+import sqlglot
 from sqlglot import exp
-from sqlglot.dialects.spark import Spark
 from sqlglot.errors import SqlglotError
 
-from spark_lineage.sources.spark.driver.program import Program, called_name, text_of
-from spark_lineage.sources.spark.driver.slots import Use
+from spark_lineage.sources.spark.driver.program import Program, text_of
+from spark_lineage.sources.spark.driver.slots import Spelling, Use
 
-#: Stands for whatever the program puts into the text.
-_HOLE = "__hole__"
+#: Stands for a fetched value, and `_OTHER` for anything else that the program puts into the text.
+HOLE = "__fetched__"
+_OTHER = "__other__"
+_NONE: Mapping[ast.AST, str] = {}
 _FIELD = re.compile(r"\{[^{}]*\}")
 _PERCENT = re.compile(r"%(\(\w+\))?[\d.]*[sdfr]")
 
 
-class Part(NamedTuple):
-    use: Use
-    constants: tuple[str, ...] = ()
-    has_hole: bool = True
-
-
-def template(node: ast.expr, program: Program) -> str:
-    """The text of a string expression, with a hole for each part that is not spelled out."""
-    if (text := text_of(program.sole_value(node))) is not None:
-        return text
-    match node:
+def template(node: ast.expr, program: Program, known: Mapping[ast.AST, str] = _NONE) -> str:
+    """The text of a string expression. `known` has that of the part that holds a fetched value."""
+    if node in known:
+        return known[node]
+    field = HOLE if known else _OTHER
+    match program.sole_value(node) if isinstance(node, ast.Name) else node:
+        case ast.Constant(str(text)):
+            return text
         case ast.JoinedStr(values):
-            return "".join(text_of(value) or _HOLE for value in values)
+            return "".join(template(value, program, known) for value in values)
+        case ast.FormattedValue(value) if text_of(program.sole_value(value)):
+            return template(value, program)
         case ast.BinOp(left, ast.Add(), right):
-            return template(left, program) + template(right, program)
+            return template(left, program, known) + template(right, program, known)
         case ast.BinOp(left, ast.Mod()):
-            return _PERCENT.sub(_HOLE, template(left, program))
-        case ast.Call(ast.Attribute(value)) if called_name(node) == "format":
-            return _FIELD.sub(_HOLE, template(value, program))
-    return _HOLE
+            return _PERCENT.sub(field, template(left, program, known))
+        case ast.Call(ast.Attribute(value, "format")):
+            return _FIELD.sub(field, template(value, program, known))
+        case ast.Call(ast.Attribute(value, "strip")) | ast.Call(
+            ast.Attribute(_, "dedent") | ast.Name("dedent"), [value]
+        ):
+            return template(value, program, known)
+    return _OTHER
+
+
+def uses(sql: str) -> list[Use]:
+    """Where the hole stands. If that is not clear, it may be anywhere."""
+    found = [part.use for part in parts(sql) if any(HOLE in word for word in part.words)]
+    return found or [Use("any")]
 
 
 @lru_cache(maxsize=1024)
-def parts(sql: str) -> tuple[Part, ...]:
-    """What cannot be parsed, and a hole that stands in no known part, may be anywhere."""
+def parts(sql: str) -> tuple[Spelling, ...]:
+    """Each column, condition and list of values; none for what cannot be parsed."""
+    # sqlglot would warn of a statement that it does not know, and quote it, literals and all.
+    log = logging.getLogger("sqlglot")
+    was_disabled, log.disabled = log.disabled, True
     try:
-        dialect = Spark()
-        trees = [t for t in dialect.parser().parse(dialect.tokenize(sql), sql) if t is not None]
+        trees = [tree for tree in sqlglot.parse(sql, read="spark") if tree is not None]
     except (SqlglotError, RecursionError):
-        return (Part(Use("any")),)
-    found: dict[int, tuple[Use, list[str], list[str]]] = {}
+        return ()
+    finally:
+        log.disabled = was_disabled
+    found: dict[int, tuple[Use, list[str], set[str]]] = {}
     for node in (node for tree in trees for node in tree.dfs()):
-        if isinstance(node, exp.Literal | exp.Identifier | exp.Boolean | exp.Command | exp.Var):
-            for owner, use in _owners(node):
-                _, constants, texts = found.setdefault(id(owner), (use, [], []))
-                texts.append(node.sql())
-                constants += _constant(node)
-    return tuple(
-        Part(use, tuple(constants), any(_HOLE in text for text in texts))
-        for use, constants, texts in found.values()
-    )
+        if isinstance(node, exp.Literal | exp.Identifier | exp.Boolean | exp.Var):
+            owner, use = _owner(node)
+            _, constants, words = found.setdefault(id(owner), (use, [], set()))
+            words.add(node.name.lower())
+            constants += _constant(node)
+    return tuple(Spelling(use, (*texts,), frozenset(words)) for use, texts, words in found.values())
 
 
 def _constant(node: exp.Expr) -> list[str]:
@@ -72,24 +84,20 @@ def _constant(node: exp.Expr) -> list[str]:
     return []
 
 
-def _owners(leaf: exp.Expr) -> Iterator[tuple[exp.Expr, Use]]:
-    """The part that a leaf stands in. A table's name is in none, unless it is all one hole."""
-    if isinstance(leaf.parent, exp.Table) and (leaf.parent.db or leaf.name != _HOLE):
-        return
-    node = leaf
-    while node.parent is not None:
-        if use := _use(node):
-            yield node, use
-            return
+def _owner(node: exp.Expr) -> tuple[exp.Expr, Use]:
+    """The part that a node stands in."""
+    while (use := _use(node)) is None and node.parent is not None:
         node = node.parent
-    yield node, Use("any")
+    return node, use or Use("any")
 
 
 def _use(node: exp.Expr) -> Use | None:
+    if isinstance(node, exp.Table) and node.name != HOLE and not node.find(exp.Literal):
+        return Use("name")
     if isinstance(node.parent, exp.Select) and node.arg_key == "expressions":
-        if isinstance(node, exp.Column) and node.name == _HOLE:
+        if isinstance(node, exp.Column) and node.name == HOLE:
             return Use("any")  # any number of columns, and perhaps the rest of the query
-        return Use("column", node.alias.lower() if node.alias and _HOLE not in node.alias else None)
+        return Use("column", node.alias.lower() if node.alias and "__" not in node.alias else None)
     if isinstance(node, exp.Where | exp.Having) or node.arg_key == "on":
         return Use("condition")
     if isinstance(node, exp.Limit):

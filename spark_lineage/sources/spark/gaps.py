@@ -39,6 +39,21 @@ def opaque_code(what: str, function: str | None, datasets: Iterable[Dataset]) ->
     )
 
 
+def rdd_rows(what: str) -> Gap:
+    return unknown_source(
+        f"The rows come from {what}, or from the driver's memory: source unknown. "
+        "Any columns that are listed are possible sources, and there may be others."
+    )
+
+
+def rdd_code() -> Gap:
+    return unknown_source(
+        "An RDD has no plan, so all that was scanned beneath it is a possible source. There may "
+        "be others, such as the small side of a broadcast join.",
+        "Keep the data in a DataFrame.",
+    )
+
+
 def driver_value(call: str, place: Origin | None, datasets: Iterable[Dataset]) -> Gap:
     found = tuple(sorted(set(datasets)))
     names = ", ".join(dataset.name for dataset in found[:5]) + ", ..." * (len(found) > 5)

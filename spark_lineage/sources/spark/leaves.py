@@ -106,7 +106,7 @@ def _pushdown(node: Node, options: Json, tracer: Tracer) -> Relation:
     names = [column[0] for column in node.get("columns", ())]
     flows = zip(node.get("out", ()), names, result.columns(names), strict=True)
     relation = Relation.of({a: Value(flow, name, f"{query}#{name}") for a, name, flow in flows})
-    carried = tracer.context.fetches.carried(Slot("query") if "?" in query else None)
+    carried = tracer.carried(Slot("query") if "?" in query else None)
     rows = Flow.merge([result.influences, carried.through(Dependency.FILTER)])
     return _read(replace(relation, rows=rows), result.inputs, tracer)
 
@@ -115,7 +115,7 @@ def _pushdown(node: Node, options: Json, tracer: Tracer) -> Relation:
 def _made_by_the_query(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
     first = next(iter(node.get("out", ())), None)
     slot = None if first is None else Slot("rows", id=first)
-    return _all(node, tracer.context.fetches.carried(slot))
+    return _all(node, tracer.carried(slot))
 
 
 @operator("LocalRelation")
@@ -126,7 +126,7 @@ def _local(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
     if node.get("inline"):  # VALUES
         return _made_by_the_query(node, inputs, tracer)
     message = "The rows come from the driver's memory (a list or a pandas frame): source unknown."
-    carried = tracer.context.fetches.carried(Slot("rows"))
+    carried = tracer.carried(Slot("rows"))
     return _hidden(node, Flow.merge([Flow.unknown(gaps.unknown_source(message)), carried]))
 
 

@@ -38,8 +38,8 @@ class Scanned(NamedTuple):
         return Relation.of({}).decided_by(Dependency.FILTER, [deciding])
 
 
-def beneath(scans: Sequence[Json], tracer: Tracer, what: str = "an RDD") -> Scanned:
-    """Notes the scans as read."""
+def beneath(scans: Sequence[Json], tracer: Tracer, what: str | None = None) -> Scanned:
+    """Notes the scans as read. `what` is the RDD, where a DataFrame was made of it."""
     columns: dict[str, Flow] = {}
     datasets: list[Dataset] = []
     for scan in scans:
@@ -49,11 +49,8 @@ def beneath(scans: Sequence[Json], tracer: Tracer, what: str = "an RDD") -> Scan
             columns[name] = Flow.merge([columns.get(name, CONSTANT), flow])
     for dataset in datasets:
         tracer.read(dataset)
-    gap = gaps.unknown_source(
-        f"The rows come from {what}, or from the driver's memory: source unknown. "
-        "Any columns that are listed are possible sources, and there may be others."
-    )
-    carried = tracer.context.fetches.carried(Slot("any" if scans else "rows"))
+    gap = gaps.rdd_rows(what) if what else gaps.rdd_code()
+    carried = tracer.carried(Slot("any" if scans else "rows"))
     return Scanned(columns, list(dict.fromkeys(datasets)), carried, gap)
 
 

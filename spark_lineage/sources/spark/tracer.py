@@ -12,7 +12,7 @@ from spark_lineage.sources.spark import gaps
 from spark_lineage.sources.spark.datasets import Datasets
 from spark_lineage.sources.spark.declarations import Declarations
 from spark_lineage.sources.spark.driver.fetches import Fetches
-from spark_lineage.sources.spark.driver.slots import slot_of
+from spark_lineage.sources.spark.driver.slots import Slot, slot_of
 from spark_lineage.sources.spark.expressions import Scope
 from spark_lineage.sources.spark.registry import operator
 from spark_lineage.sources.spark.relation import Relation, Value
@@ -91,12 +91,16 @@ class Tracer:
     def scope(self, *relations: Relation) -> Scope:
         return Scope(self, Relation.combine(relations))
 
-    def carried(self, expr: Expr) -> Flow:
-        """What its literals and UDFs may hold of the data that the driver has fetched."""
-        fetches = self.context.fetches
-        return (
-            fetches.carried(slot_of(expr, self._operator, self.snapshot)) if fetches else CONSTANT
-        )
+    def carried(self, place: Expr | Slot | None) -> Flow:
+        """What a part of the plan may hold of the data that the driver has fetched."""
+        if not self.context.fetches:
+            return CONSTANT
+        slot = slot_of(place, self._operator, self.snapshot) if isinstance(place, Expr) else place
+        flow = self.context.fetches.carried(slot)
+        for gap in flow.gaps:
+            for dataset in gap.datasets:
+                self.read(dataset)
+        return flow
 
     def read(self, dataset: Dataset) -> None:
         if dataset not in self.inputs or (dataset.schema and not self.inputs[dataset].schema):

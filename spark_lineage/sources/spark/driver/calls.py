@@ -58,6 +58,7 @@ ALL_VARIABLES = _words("locals globals vars eval")
 ALL_ATTRIBUTES = _words("getattr vars asdict astuple")
 #: Spark calls them on the job's own classes.
 CALLED_BY_SPARK = _words("__call__ eval terminate read process")
+FETCHES = _words("collect first head take tail toPandas toArrow toLocalIterator")
 #: The calls behind a fetch for which Spark names no line of Python.
 FETCHED_BY = {
     "fit": _words("fit fitMultiple train trainClassifier trainRegressor load evaluate corr test"),

@@ -131,12 +131,14 @@ class Fetches:
             uses = [use for use in self._uses(fetch) if use.may_be(slot)]
             if slot.role == "variable" and fetch.call not in IN_SQL:
                 uses = []  # they reach one only through SET, which is a fetch of its own
-            for place in dict.fromkeys(use.fetched_at or fetch.place for use in uses):
-                picked = {use.picked for use in uses if (use.fetched_at or fetch.place) == place}
+            for found in dict.fromkeys(use.fetch for use in uses):
+                picked = {use.picked for use in uses if use.fetch == found}
                 flow = Flow.merge(fetch.value(name) for name in picked)
                 if flow is not CONSTANT:
+                    call, place = found or (fetch.call, fetch.place)
                     datasets = [source.column.dataset for source in flow.sources]
-                    yield flow.opaque(gaps.driver_value(fetch.call, self._shown(place), datasets))
+                    datasets += [dataset for gap in flow.gaps for dataset in gap.datasets]
+                    yield flow.opaque(gaps.driver_value(call, self._shown(place), datasets))
 
     def _uses(self, fetch: Fetch) -> Sequence[Use]:
         if fetch.call in IN_SQL or fetch.client:

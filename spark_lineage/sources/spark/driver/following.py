@@ -64,8 +64,8 @@ class Follower:
             name.startswith("pyspark.pandas") for name in program.imported.values()
         )
 
-    def uses(self, fetch: ast.AST) -> set[Use]:
-        self._reach([fetch], Held("rows"))
+    def uses(self, fetch: ast.Call) -> set[Use]:
+        self._reach([fetch], Held("rows" if called_name(fetch) in calls.FETCHES else "value"))
         while self._waiting:
             self._step(*self._waiting.pop())
         fetched = {node for node, held in self._seen if held.form != "frame"}
@@ -296,7 +296,7 @@ class Follower:
 
     def _enter(self, call: ast.Call, argument: ast.AST, held: Held) -> bool:
         """Follows the value into the program's own functions of that name, if there are any."""
-        found = self._definitions(call.func)
+        found = self._program.definitions_of(call.func)
         at: int | str | None = getattr(argument, "arg", None)
         if argument in call.args and not any(isinstance(a, ast.Starred) for a in call.args):
             at = call.args.index(argument)
@@ -314,19 +314,10 @@ class Follower:
                 self._bind(definition, held, at)
         return bool(found)
 
-    def _definitions(self, node: ast.expr) -> list[ast.AST]:
-        node = self._program.sole_value(node)
-        if isinstance(node, ast.Lambda):
-            return [node]
-        if not isinstance(node, ast.Name | ast.Attribute):
-            return []
-        name = self._program.dotted(node) or (node.id if isinstance(node, ast.Name) else node.attr)
-        return [*self._program.definitions.get(name.rpartition(".")[2], ())]
-
     def _call_back(self, call: ast.Call, held: Held) -> None:
         """A function that is given along with the value may be called with it."""
         for argument in [*call.args, *[keyword.value for keyword in call.keywords]]:
-            for function in self._definitions(argument) if held.form != "frame" else ():
+            for function in self._program.definitions_of(argument) if held.form != "frame" else ():
                 self._bind(function, held)
 
     def _put(self, call: ast.Call, argument: ast.AST, held: Held) -> None:

@@ -12,7 +12,7 @@ from spark_lineage.model import Origin
 from spark_lineage.sources.spark.driver import calls
 from spark_lineage.sources.spark.driver.constants import spellings_of
 from spark_lineage.sources.spark.driver.following import Follower
-from spark_lineage.sources.spark.driver.program import Program, called_name
+from spark_lineage.sources.spark.driver.program import Function, Program, called_name
 from spark_lineage.sources.spark.driver.slots import Slot, Spelling, Use
 from spark_lineage.sources.spark.snapshot import Json
 
@@ -66,20 +66,51 @@ class JobSource:
 
     def _follow(self, call: str, place: Origin | None) -> Sequence[Use]:
         program = self._program
-        names = calls.FETCHED_BY.get(call, [call])
-        fetches = self._calls_at(call, place) if place else program.calls_of(names)
+        fetches = self._fetches(call, place)
         if not fetches:
             looked = call == "runJob" and program.calls_of(calls.ONLY_LOOK)
             return () if looked else _ANYWHERE
-        if call.startswith("foreach"):
-            fetches += program.calls.get("accumulator", ())
         uses: list[Use] = []
         for fetch in fetches:
             file = program.file_of(fetch)
-            origin = place or Origin(str(file), fetch.lineno)
+            origin = Origin(str(file), fetch.func.end_lineno)
             found = Follower(program, whole=file in self._run_by_script).uses(fetch)
-            uses += [use._replace(fetched_at=origin) for use in found]
+            uses += [use._replace(fetch=(called_name(fetch), origin)) for use in found]
         return uses
+
+    def _fetches(self, call: str, place: Origin | None) -> list[ast.Call]:
+        """The calls whose results may hold what was fetched; none if that cannot be told.
+
+        PySpark names the outermost of its own calls. If that one calls the job's functions, as
+        `transform` and `foreachBatch` do, the fetch may be in any function.
+        """
+        program = self._program
+        if place is None:
+            named = program.calls_of(calls.FETCHED_BY.get(call, [call]))
+            return self._in_functions() if call == "foreachBatch" else named
+        found = self._calls_at(call, place)
+        if not found or call in calls.FETCHES:
+            return found
+        if call == "transform":
+            own = all(each.args and program.definitions_of(each.args[0]) for each in found)
+            return self._in_functions() if own else []
+        if call.startswith("foreach") or all(map(_is_on_an_rdd, found)):
+            return found + program.calls_of(["accumulator"])
+        return found + self._in_functions()
+
+    def _in_functions(self) -> list[ast.Call]:
+        program = self._program
+
+        def may_fetch(call: ast.Call) -> bool:
+            if package := (program.dotted(call.func) or "").split(".")[0]:
+                return package not in calls.PURE_PACKAGES and not program.definitions_of(call.func)
+            return called_name(call) in calls.FETCHES or _is_on_an_rdd(call)
+
+        return [
+            call
+            for call in program.calls_of(program.calls)
+            if may_fetch(call) and any(isinstance(o, Function) for o in program.enclosing(call))
+        ]
 
     def _calls_at(self, call: str, place: Origin) -> list[ast.Call]:
         file, line = self._directory / (place.file or ""), place.line or 0
@@ -92,3 +123,7 @@ class JobSource:
             and called_name(node) == call
             and node.lineno <= line <= (node.end_lineno or line)
         ]
+
+
+def _is_on_an_rdd(call: ast.Call) -> bool:
+    return any(getattr(part, "attr", "") == "rdd" for part in ast.walk(call.func))

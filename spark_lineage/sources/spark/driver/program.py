@@ -153,6 +153,16 @@ class Program:
                 assert isinstance(node, ast.ImportFrom)
                 yield scope, (node.module or "").split(".")[0]
 
+    def definitions_of(self, node: ast.expr) -> list[ast.AST]:
+        """The functions and classes of the program that an expression may name."""
+        node = self.sole_value(node)
+        if isinstance(node, ast.Lambda):
+            return [node]
+        if not isinstance(node, ast.Name | ast.Attribute):
+            return []
+        name = self.dotted(node) or (node.id if isinstance(node, ast.Name) else node.attr)
+        return [*self.definitions.get(name.rpartition(".")[2], ())]
+
     def sole_value(self, node: ast.expr) -> ast.expr:
         """The expression that a variable is given, if it is given only one; else the node."""
         seen = set()

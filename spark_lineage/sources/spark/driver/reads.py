@@ -13,7 +13,7 @@ from spark_lineage.sources.spark.commands import Action
 from spark_lineage.sources.spark.driver.fetches import Fetch
 from spark_lineage.sources.spark.driver.slots import Slot, slot_of
 from spark_lineage.sources.spark.effect import Effect
-from spark_lineage.sources.spark.gaps import too_large
+from spark_lineage.sources.spark.gaps import opaque_code, too_large
 from spark_lineage.sources.spark.relation import Relation, Value
 from spark_lineage.sources.spark.snapshot import Json, Snapshot
 from spark_lineage.sources.spark.tracer import ApplicationContext, Tracer
@@ -83,7 +83,7 @@ class Reads:
         columns = [
             (
                 name,
-                Value(self._fetches.carried(Slot("column", name))) if v == Value(CONSTANT) else v,
+                Value(action.tracer.carried(Slot("column", name))) if v == Value(CONSTANT) else v,
             )
             for name, v in action.effect.columns
         ]
@@ -101,7 +101,7 @@ def _rdd_result(event: Json, tracer: Tracer) -> Effect:
     """The code in an RDD cannot be seen, so any column that was scanned may be in its rows."""
     scanned = rdds.beneath(event["scans"], tracer)
     columns = [
-        (name, Value(flow.opaque(scanned.gap), name, name))
+        (name, Value(Flow.merge([flow, scanned.carried]).opaque(scanned.gap), name, name))
         for name, flow in scanned.columns.items()
     ]
     relation = Relation([], {}, Flow.unknown(scanned.gap))
@@ -116,7 +116,10 @@ def _is_bookkeeping(tracer: Tracer) -> bool:
 def _fetch_of(event: Json, result: Effect, tracer: Tracer) -> Fetch:
     columns = [(name, value.flow) for name, value in result.columns]
     if "scans" in event:  # an RDD's rows have other names, and perhaps no known column
-        columns = [("", Flow.merge([result.relation.rows, *[flow for _, flow in columns]]))]
+        named = {source.column.dataset for _, flow in columns for source in flow.sources}
+        unnamed = [dataset for dataset in tracer.inputs if dataset not in named]
+        whole = [Flow.unknown(opaque_code("An RDD", None, unnamed))] if unnamed else []
+        columns = [("", Flow.merge([result.relation.rows, *whole, *[f for _, f in columns]]))]
     elif tracer.snapshot.truncated:
         columns = [("", Flow.unknown(too_large()))]
     site = event.get("call_site")

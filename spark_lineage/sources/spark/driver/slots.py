@@ -71,8 +71,8 @@ class Use(NamedTuple):
     name: str | None = None
     #: The one fetched column that it was taken from, as in `row["ssn"]`.
     picked: str | None = None
-    #: The call that fetched it, where Spark does not say.
-    fetched_at: Origin | None = None
+    #: The call that fetched it, and its place.
+    fetch: tuple[str, Origin] | None = None
 
     def may_be(self, slot: Slot) -> bool:
         if "any" in (self.role, slot.role):

@@ -2,15 +2,18 @@
 
 import itertools
 import json
+import re
 import time
 
 from spark_lineage.settings import Settings
 from spark_lineage.sources.spark import ApplicationReader
 
 PRELUDE = "from pyspark.sql import functions as F\n"
+#: Later than any script is written.
+STARTED = time.time() + 86_400
 PEOPLE = {"id": [1, 2, 3], "ssn": ["web", "app", "fax"], "score": [1, 2, 3]}
 #: Each takes the place of one column, to see which outputs move.
-CHANGES = {"id": [3, 4, 1], "ssn": ["x", "web", "zz"], "score": [4, 0, 2]}
+CHANGES = {"id": [3, 4, 1], "ssn": ["x", "web", "zz"], "score": [4, 0, 3]}
 VISITS = {"id": [1, 2, 3], "channel": ["web", "app", "web"], "hits": [1, 2, 3]}
 
 
@@ -49,7 +52,7 @@ def run(spark, code, folder, people="people"):
 
 def processes(events, script=None, *, restarts=False, **settings):
     """Without a script there is no source to read, as for a jar or a notebook."""
-    header = {"run": "run", "script": script and str(script), "started": time.time() * 1000 + 1}
+    header = {"run": "run", "script": script and str(script), "started": STARTED * 1000}
     settings = Settings(settings, root=script and script.parent)
     application, found = ApplicationReader(header, settings), []
     for event in events:
@@ -59,3 +62,20 @@ def processes(events, script=None, *, restarts=False, **settings):
                 header, settings, json.loads(json.dumps(application.state()))
             )
     return found
+
+
+def describe(found, folder):
+    """A possible source ends in "?". How it is used differs between versions of Spark."""
+    lines = []
+    for process in found:
+        title = [process.operation, *process.outputs, "<-", *process.inputs]
+        lines.append(" ".join(map(str, title)) + " (failed)" * process.failed)
+        parts = [(column.path[0], column.sources) for column in process.columns]
+        for name, sources in parts + [("(rows)", process.influences)] * bool(process.influences):
+            names = {f"{source.column}{'?' * source.opaque}" for source in sources}
+            lines.append(f"  {name}: {', '.join(sorted(names))}".rstrip())
+        for gap in process.gaps:
+            if gap.reason == "driver_value":
+                call = gap.message.partition(" took")[0]
+                lines.append(f"  {call}: {', '.join(gap.columns) or '(rows)'}")
+    return re.sub(rf"file://{folder}/(run\d+/)?", "", "\n".join(lines))

@@ -53,6 +53,11 @@ final class CallSite {
     return python != null;
   }
 
+  /** PySpark names its outermost call, which here is the one that Spark made into Python. */
+  private boolean isInCallback() {
+    return python != null && python.group(2).contains("/py4j/");
+  }
+
   boolean isInStream() {
     return called.contains(".DataStreamWriter.");
   }
@@ -67,6 +72,9 @@ final class CallSite {
 
   /** The call by which the job's code got hold of data, such as "first", or null if it got none. */
   String fetch() {
+    if (isInCallback()) {
+      return "foreachBatch";
+    }
     if (python != null) {
       return ONLY_COUNTS.matcher(python.group(1)).matches() ? null : python.group(1);
     }
@@ -79,7 +87,7 @@ final class CallSite {
 
   /** The file and line in the job's own code, or null. */
   Map<String, Object> place() {
-    if (python != null) {
+    if (python != null && !isInCallback()) {
       return Json.object("file", Secrets.withoutQuery(python.group(2)), "line", Integer.valueOf(python.group(3)));
     }
     Matcher frame = FRAME.matcher(caller);

@@ -1,0 +1,124 @@
+"""Reads, RDD jobs and values through the driver, on real Spark and against real data."""
+
+import json
+import os
+from collections import Counter
+
+import pytest
+
+from spark_lineage.sources.spark.driver import fetches
+from tests.sources.spark import catalogue
+from tests.sources.spark.driver import running
+
+pytestmark = [pytest.mark.spark, pytest.mark.filterwarnings("ignore")]
+
+
+@pytest.fixture(scope="module")
+def folder(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    running.make_tables(folder)
+    spark.conf.set("spark.sql.scripting.enabled", "true")
+    yield folder
+    for view in ("people", "visits"):
+        spark.catalog.dropTempView(view)
+
+
+@pytest.fixture
+def ran(spark, spark_spool, folder):
+    """Runs code as a script. Gives that, the folders that it wrote, and its events."""
+
+    def run(code, **options):
+        spark_spool.new_events()
+        return *running.run(spark, code, folder, **options), spark_spool.new_events()
+
+    return run
+
+
+def _possible(found):
+    return [
+        {(name, source.column) for name, sources in _parts(process) for source in sources}
+        for process in found
+    ]
+
+
+def _parts(process):
+    return [(c.path[0], c.sources) for c in process.columns] + [(None, process.influences)]
+
+
+def _contents(folder):
+    import pyarrow.parquet
+
+    table = pyarrow.parquet.read_table(folder).to_pydict()
+    return {name: Counter(values) for name, values in table.items()}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", catalogue.cases("driver", "reads"), ids=str)
+def test_case(spark, ran, folder, case):
+    if case not in catalogue.cases(case.group, major=spark.version[0]):
+        pytest.skip(f"it is for {case.only}")
+    script, outputs, events = ran(case.code)
+    selects = case.group == "reads"
+    found = running.processes(events, script, selects=selects)
+    assert running.describe(found, folder) == case.expected
+    assert running.processes(events, script, selects=selects, restarts=True) == found
+    assert "CANARY" not in json.dumps(events)
+    unseen = running.processes(events, selects=selects)
+    for with_source, without in zip(_possible(found), _possible(unseen), strict=True):
+        assert with_source <= without
+    if not selects and spark.version >= "4":  # the rules that this proves are the same on 3.5
+        assert _moved(ran, case, outputs, _possible(found)) == ("people#" in case.expected)
+
+
+def _moved(ran, case, outputs, claimed):
+    """Changes each column of `people`. Whatever moves must have it as a possible source."""
+    moved = False
+    for changed in running.CHANGES:
+        _, again, _ = ran(case.code, people=f"people.{changed}")
+        results = zip(claimed, map(_contents, outputs), map(_contents, again), strict=True)
+        for sources, before, after in results:
+            fed = {at for at, of in sources if str(of).endswith(f"people#{changed}")}
+            moving = {name for name in before if before[name] != after[name]}
+            assert None in fed or moving <= fed, f"{changed} moves {moving}"
+            moved |= bool(moving)
+    return moved
+
+
+def test_without_source_only_what_was_built_after_the_fetch_may_hold_it(ran, folder):
+    (case,) = [case for case in catalogue.cases("driver") if case.name == "built-before-the-fetch"]
+    *_, events = ran(case.code)
+    (process,) = running.processes(events)
+    assert [gap.columns for gap in process.gaps] == [("share",)]
+
+
+def test_a_script_that_changed_after_the_job_began_rules_nothing_out(ran):
+    script, _, events = ran("people.first()\nwrite(visits.select(F.lit('x').alias('tag')))")
+    assert not running.processes(events, script)[0].gaps
+    os.utime(script, (running.STARTED + 1,) * 2)
+    assert [gap.columns for gap in running.processes(events, script)[0].gaps] == [("tag",)]
+
+
+def test_a_hive_partitions_value(spark, ran):
+    spark.sql("CREATE TABLE by_person (id bigint) PARTITIONED BY (who string) STORED AS textfile")
+    script, _, events = ran(
+        "ssn = people.first().ssn\n"
+        "spark.sql(f\"INSERT INTO by_person PARTITION (who = '{ssn}') SELECT id FROM visits\")"
+    )
+    spark.sql("DROP TABLE by_person")
+    (process,) = running.processes(events, script)
+    assert [s.column.path for s in process.columns[1].sources] == [("ssn",)]
+    assert [gap.columns for gap in process.gaps] == [("who",)]
+
+
+def test_fetches_beyond_the_bound_leave_a_gap(ran, monkeypatch):
+    monkeypatch.setattr(fetches, "MOST_FETCHES", 1)
+    script, _, events = ran(
+        "ssn = people.first().ssn\n"
+        "people.select('id').first()\n"
+        "write(visits.select(F.lit(ssn).alias('who')))\n"
+        "score = people.first().score\n"
+        "write(visits.select(F.lit(ssn).alias('who'), F.lit(score).alias('score')))"
+    )
+    kept, forgotten = running.processes(events, script)
+    assert [gap.reason for gap in kept.gaps] == ["driver_value"]
+    assert ("unknown_source", ("who", "score")) in [(g.reason, g.columns) for g in forgotten.gaps]

@@ -60,8 +60,11 @@ if workload["columns"]:
     wide.selectExpr(*[f"{name} + 1 AS {name}" for name in names]).write.parquet("wide")
 
 small = spark.read.schema("a INT, b INT").csv("in.csv")
+step = 0
 for n in range(workload["tiny"]):
-    small.selectExpr("a", f"b + {n} AS c").write.parquet(f"tiny/{n}")
+    if n % 10 == 9:  # a value that goes through the driver
+        step = small.selectExpr("max(b)").first()[0]
+    small.selectExpr("a", f"b + {n + step} AS c").write.parquet(f"tiny/{n}")
 
 if workload["tiny"] > 1:
     note_tap("in the end")

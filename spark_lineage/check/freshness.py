@@ -52,6 +52,8 @@ def changed_sources(recorded: Process, files: Disk) -> list[str]:
 
 def is_same_write(declared: Process, recorded: Process) -> bool:
     """A test may write elsewhere than the job does, so an unknown name is told by its line."""
+    if recorded.operation == "SELECT" and declared.operation != "SELECT":
+        return False
     if declared.sql is not None and not file_of(declared.origin).endswith(".py"):
         return declared.job in sources_of(recorded) and declared.outputs == recorded.outputs
     here, there = declared.origin or Origin(), recorded.origin or Origin()

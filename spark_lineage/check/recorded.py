@@ -91,11 +91,11 @@ class StableNames:
 
 
 def stabilised(processes: Iterable[Process], names: StableNames) -> list[Process]:
-    """Each different write once, in an order that does not depend on the order of the tests."""
+    """Each write and read once, in an order that does not depend on the order of the tests."""
     rename = cache(lambda text: encode_dataset(names.rename(decode_dataset(json.loads(text)))))
     distinct: dict[tuple[str, str], dict[str, Any]] = {}
     for process in processes:
-        if process.failed or not process.outputs:
+        if process.failed or not (process.outputs or process.operation == "SELECT"):
             continue
         record = process.to_dict()
         for volatile in _VOLATILE:
@@ -105,7 +105,8 @@ def stabilised(processes: Iterable[Process], names: StableNames) -> list[Process
         code = record.pop("code", {})
         record = {**_renamed(record, new_names, rename), "code": code}
         record["job"] = record["origin"]["file"] or record["job"]
-        key = record["outputs"][0]["name"], json.dumps(_logic(record), sort_keys=True)
+        name = record["outputs"][0]["name"] if process.outputs else record["job"]
+        key = name, json.dumps(_logic(record), sort_keys=True)
         known = distinct.get(key)
         if known is not None:  # two tests may have come to it through different files
             known["code"] = record["code"] = dict(sorted((known["code"] | code).items()))

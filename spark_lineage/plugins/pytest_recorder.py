@@ -115,9 +115,10 @@ class SessionRecorder:
 
 
 def _is_scaffolding(process: Process) -> bool:
-    """A test's own DDL, and the tables that it fills from literals, are no part of the pipeline."""
+    """A test's own DDL and reads, and the tables that it fills from literals, are no pipeline."""
     in_test = _is_test((process.origin and process.origin.file) or "")
-    return in_test and (not process.inputs or Operation.of(process.operation).describes)
+    moves_nothing = not process.inputs or not process.outputs
+    return in_test and (moves_nothing or Operation.of(process.operation).describes)
 
 
 def _is_test(name: str) -> bool:

@@ -36,7 +36,12 @@ SPOOL_LIMIT = Setting(
 SPOOL_SHARED = Setting(
     "spool_shared", flag, False, "Let the folder's group read and write the spool."
 )
-SELECTS = Setting("selects", flag, False, "Send queries that write nothing to catalogs too.")
+SELECTS = Setting(
+    "selects",
+    flag,
+    False,
+    "Record a Spark job's reads, and send queries that write nothing to catalogs too.",
+)
 PATIENCE = Setting(
     "delivery.patience",
     seconds,

@@ -16,6 +16,16 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def draw(answer: Json, form: str, direction: Direction) -> str:
+    if readers := answer.get("readers"):  # each is drawn as one more node
+        nodes = {each["process"]["id"]: each["process"] for each in readers}
+        edges = [
+            {"source": each["column"], "target": each["process"]["id"], "kind": "dataset"}
+            for each in readers
+        ]
+        answer = answer | {
+            "nodes": [*answer["nodes"], *nodes.values()],
+            "edges": answer["edges"] + edges,
+        }
     lines = {"text": _tree, "mermaid": _mermaid, "dot": _dot}[form](answer, direction)
     return "\n".join(lines) + "\n"
 

@@ -64,6 +64,18 @@ def test_a_filter_column_bears_on_all_that_reads_the_rows(diamond):
     assert reached(diamond, "raw.o.note", "downstream") == {"mid.l.w"}
 
 
+def test_a_query_that_writes_nothing_is_among_a_columns_readers(diamond):
+    schema = "CREATE TABLE mid.l (v INT, w STRING); CREATE TABLE mart.t (v INT)"
+    for sql in ("SELECT 1 FROM mart.t WHERE v > 0", "SELECT w FROM mid.l"):
+        (query,) = spark_lineage.parse_sql(sql, schema=schema)
+        diamond.add([replace(query, id=sql[7], job=sql)])
+    answer = ask(diamond, "raw.o.amount", "downstream")
+    (reader,) = answer["readers"]
+    assert reader["column"] == named(answer)["mart.t.v"]["id"]
+    assert reader["process"]["name"] == "SELECT 1 FROM mart.t WHERE v > 0"
+    assert ask(diamond, "raw.o.amount", "downstream", depth=2)["readers"] == []
+
+
 def test_depth_counts_processes(diamond):
     assert reached(diamond, "raw.o", "downstream", depth=1) == {"mid.l", "mid.r"}
     assert reached(diamond, "raw.o", "downstream", depth=2) == {"mid.l", "mid.r", "mart.t"}

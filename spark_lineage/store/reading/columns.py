@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from spark_lineage.graph import Direction, Edge, Hop, Neighbours, Tag, cross, reach
@@ -11,6 +12,7 @@ from spark_lineage.store.reading.cards import cards
 from spark_lineage.store.reading.edges import StoredEdges
 from spark_lineage.store.reading.lookup import Place
 from spark_lineage.store.reading.neighbours import SIDES
+from spark_lineage.store.reading.readers import readers_of
 from spark_lineage.store.reading.tags import tags_on
 from spark_lineage.store.reading.view import CAP, StoredNode, View
 from spark_lineage.store.values import Json, path_text
@@ -113,6 +115,15 @@ def traced(
             name: traces[side].more(column) if side in traces else 0 for side, name in SIDES.items()
         }
     truncated = answer["truncated"] or any(trace.truncated for trace in traces.values())
+    if below := traces.get("downstream"):
+        reached = [column for column in below.hops if below.more(column) is not None]
+        readers = list(islice(readers_of(view, reached, graph.nodes), cap + 1))
+        truncated |= len(readers) > cap
+        found = cards(view, [process for _, process in readers[:cap]])
+        answer["readers"] = [
+            {"column": column_id(graph.nodes[dataset], path), "process": found[process.pk]}
+            for (dataset, path), process in readers[:cap]
+        ]
     return {"root": column_id(*place), **answer, "truncated": truncated}
 
 

@@ -161,6 +161,9 @@ def _flows(process: Process, edges: list[Edge]) -> Iterator[NodeFlow]:
     read = _named(
         [*process.also_reads, *(edge.source for edge in edges if edge.kind in ("column", "view"))]
     )
+    if not process.outputs:  # it has no edges
+        sources = [*process.influences, *(s for c in process.columns for s in c.sources)]
+        read = _named([*process.also_reads, *(c for s in sources for c in (s.column, *s.via))])
     written = _named(_written(process.columns))
     for dataset in process.inputs:
         yield NodeFlow(dataset, None, "read", read.get(dataset, "[]"))

@@ -15,7 +15,7 @@ from spark_lineage.sources.spark.driver.slots import Slot, slot_of
 from spark_lineage.sources.spark.effect import Effect
 from spark_lineage.sources.spark.gaps import opaque_code, too_large
 from spark_lineage.sources.spark.relation import Relation, Value
-from spark_lineage.sources.spark.snapshot import Json, Snapshot
+from spark_lineage.sources.spark.snapshot import Json, Node, Snapshot
 from spark_lineage.sources.spark.tracer import ApplicationContext, Tracer
 
 MOST_READS = 2000
@@ -69,7 +69,10 @@ class Reads:
         return read
 
     def _fetched(self, event: Json, tracer: Tracer) -> list[Action]:
-        result = _rdd_result(event, tracer) if "scans" in event else result_of(tracer)
+        root = tracer.snapshot.root
+        while root.kind in ("GlobalLimit", "LocalLimit"):  # as first() and take() add
+            root = root.children[0]
+        result = _rdd_result(event, tracer) if "scans" in event else result_of(tracer, root)
         if _is_bookkeeping(tracer) or event.get("scans") == []:
             return []
         if event["fetch"] != "query":  # a SQL server's client is no part of this application
@@ -90,9 +93,9 @@ class Reads:
         return action._replace(effect=replace(action.effect, columns=columns))
 
 
-def result_of(tracer: Tracer) -> Effect:
+def result_of(tracer: Tracer, root: Node | None = None) -> Effect:
     """What a plain query returns."""
-    relation = tracer.trace(tracer.snapshot.root)
+    relation = tracer.trace(root or tracer.snapshot.root)
     names = [column[0].lower() for column in tracer.snapshot.record.get("columns", ())]
     return Effect("SELECT", None, list(zip(names, relation.columns, strict=False)), relation)
 

@@ -27,7 +27,8 @@ from spark_lineage.settings.listener import EXIT_WAIT
 from spark_lineage.sinks.delivery import Delivery, check_destinations
 from spark_lineage.sinks.registry import destinations
 
-_ROUND_SECONDS = 1.0
+# A round has a fixed cost, so a busy job gets fewer and larger ones.
+_ROUND_SECONDS, _BUSY_ROUND_SECONDS = 1.0, 5.0
 _CHECK_SECONDS = 10.0
 # Left for saying what went wrong, before the tap stops waiting.
 _LAST_WORDS_SECONDS = 0.7
@@ -78,10 +79,12 @@ def _work(settings: Settings, run: str) -> int:
     harvester, delivery = Harvester(settings), Delivery(settings)
     urls = list(settings[TO])
     report = HarvestReport()
-    while not select.select([sys.stdin], [], [], _ROUND_SECONDS)[0]:
+    pause = _ROUND_SECONDS
+    while not select.select([sys.stdin], [], [], pause)[0]:
         report = _harvest(harvester, run, report)
         if report.processes:
             delivery.deliver(0, urls=urls)
+        pause = min(pause * 2, _BUSY_ROUND_SECONDS) if report.processes else _ROUND_SECONDS
 
     deadline = time.monotonic() + settings[EXIT_WAIT] - _LAST_WORDS_SECONDS
     # If the driver was killed, nothing else would end a worker that hangs.

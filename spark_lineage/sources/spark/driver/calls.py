@@ -52,7 +52,10 @@ PURE_METHODS = (
 )
 PURE_BUILTINS = frozenset(dir(builtins)) - _words("exec eval setattr")
 #: Their functions make no plan. A Column that one returns has yet to be given to a DataFrame.
-PURE_PACKAGES = sys.stdlib_module_names | _words("pyspark pandas numpy pyarrow dateutil")
+PURE_PACKAGES = sys.stdlib_module_names | _words(
+    "pyspark pandas numpy pyarrow dateutil scipy sklearn statsmodels matplotlib seaborn plotly "
+    "requests boto3 yaml"
+)
 #: They give a scope's variables, or an object's attributes, without naming them.
 ALL_VARIABLES = _words("locals globals vars eval")
 ALL_ATTRIBUTES = _words("getattr vars asdict astuple")

@@ -20,6 +20,9 @@ HOLE = "__fetched__"
 _OTHER = "__other__"
 _NONE: Mapping[ast.AST, str] = {}
 _FIELD = re.compile(r"\{[^{}]*\}")
+_MOVES_NO_DATA = re.compile(
+    r"(?i)\s*(ALTER\s+TABLE|ANALYZE|COMMENT|DESC|DROP|GRANT|MSCK|OPTIMIZE|REFRESH|SHOW|VACUUM)"
+)
 _PERCENT = re.compile(r"%(\(\w+\))?[\d.]*[sdfr]")
 
 
@@ -50,6 +53,8 @@ def template(node: ast.expr, program: Program, known: Mapping[ast.AST, str] = _N
 
 def uses(sql: str) -> list[Use]:
     """Where the hole stands. If that is not clear, it may be anywhere."""
+    if _MOVES_NO_DATA.match(sql):
+        return []
     found = [part.use for part in parts(sql) if any(HOLE in word for word in part.words)]
     return found or [Use("any")]
 

@@ -37,6 +37,7 @@ def uses(tmp_path):
         "if row.n:\n  df = df.withColumn('a', F.lit(1))\ndf.join(df, 'id')",
         "df.write.parquet(f'/out/{row.day}')",
         "spark.sql(f'SELECT 1 AS a FROM {row.db}.orders')",
+        "spark.sql(f'ALTER TABLE t DROP PARTITION (day = {row.day})')",
         "def other():\n  row = 1\n  df.where(F.col('a') > row)",
     ],
 )

@@ -122,3 +122,22 @@ def test_fetches_beyond_the_bound_leave_a_gap(ran, monkeypatch):
     kept, forgotten = running.processes(events, script)
     assert [gap.reason for gap in kept.gaps] == ["driver_value"]
     assert ("unknown_source", ("who", "score")) in [(g.reason, g.columns) for g in forgotten.gaps]
+
+
+def test_a_job_that_was_over_too_soon_has_what_its_event_names(spark):
+    level = {"Use Disk": False, "Use Memory": False, "Deserialized": False, "Replication": 1}
+    sizes = ("Number of Partitions", "Number of Cached Partitions", "Memory Size", "Disk Size")
+    common = {"Parent IDs": [], "Storage Level": level} | dict.fromkeys(sizes, 0)
+    scope = json.dumps({"id": "1", "name": "Scan parquet spark_catalog.crm.people"})
+    rdds = [{"Name": "/in/a,/in/{b,c}"}, {"Name": "FileScanRDD", "Scope": scope}]
+    stage = {"Stage ID": 0, "Stage Name": "", "Number of Tasks": 1}
+    stage["RDD Info"] = [common | rdd | {"RDD ID": n} for n, rdd in enumerate(rdds)]
+    start = {"Event": "SparkListenerJobStart", "Job ID": 0, "Stage IDs": [0], "Properties": {}}
+    protocol, copy = spark._jvm.org.apache.spark.util.JsonProtocol, spark._jvm.sparklineage.snapshot
+    event = protocol.sparkEventFromJson(json.dumps(start | {"Stage Infos": [stage]}))
+    scans, output = map(json.loads, (copy.Rdds.scans(event, None), copy.Rdds.output(None)))
+    (process,) = running.processes(
+        [{"event": "rdd_job", "id": 0, "scans": scans, "output": output}]
+    )
+    assert [d.name for d in process.inputs] == ["crm.people", "file:///in", "file:///in/a"]
+    assert [gap.reason for gap in process.gaps] == ["unknown_source", "unknown_target"]

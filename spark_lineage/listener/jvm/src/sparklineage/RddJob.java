@@ -28,14 +28,14 @@ final class RddJob {
     if (inExecution && !saves && shortForm == null) {
       return null;
     }
+    // Only the scheduler holds the RDD, and only while the job runs. Reading its map changes nothing.
+    Object active = Reflect.call(Reflect.call(scheduler, "jobIdToActiveJob"), "get", Reflect.call(start, "jobId"));
     CallSite site = new CallSite(Rdds.callSite(start), shortForm);
     String fetch = saves ? null : site.fetch();
     if (!saves && (fetch == null || inExecution && !(site.isInPython() && Rdds.runsPython(start)))) {
       return null;
     }
     RddJob job = new RddJob(start, site, fetch);
-    // Only the scheduler holds the RDD, and only while the job runs. Reading its map changes nothing.
-    Object active = Reflect.call(Reflect.call(scheduler, "jobIdToActiveJob"), "get", Reflect.call(start, "jobId"));
     job.finalStage = active == null ? null : Reflect.call(active, "finalStage");
     return job;
   }

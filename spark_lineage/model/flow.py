@@ -79,6 +79,7 @@ Sources = frozenset[Source]
 _NONE: Sources = frozenset()
 _NO_GAPS: frozenset[Gap] = frozenset()
 _FEW_SOURCES = 32
+_LEVELS_OF_CONTENTS = 3
 
 
 def _composed(sources: Sources, outer: Dependency, function: str | None = None) -> Sources:
@@ -138,9 +139,12 @@ class Flow:
     `shaped` sources have the value's own shape, so a field of the value is that field of the
     source. `mixed` sources feed all of the value. `fields` holds the parts of a struct that the
     query built. Arrays and maps are transparent: their elements' fields count as their own.
+
+    `contents` holds the keys and the elements of an array or a map that the query built. An
+    array's keys are its positions. It only refines the rest, so it is always safe to leave out.
     """
 
-    __slots__ = ("fields", "gaps", "mixed", "shaped")
+    __slots__ = ("contents", "fields", "gaps", "mixed", "shaped")
 
     def __init__(
         self,
@@ -148,12 +152,15 @@ class Flow:
         mixed: Sources = _NONE,
         fields: Mapping[str, Flow] | None = None,
         gaps: frozenset[Gap] = _NO_GAPS,
+        *,
+        contents: tuple[Flow, Flow] | None = None,
     ) -> None:
         self.shaped = shaped
         self.mixed = mixed
         self.fields = fields
         #: What is unknown about the value, including about any of its fields.
         self.gaps = gaps
+        self.contents = contents
 
     @staticmethod
     def of(column: Column) -> Flow:
@@ -178,7 +185,11 @@ class Flow:
         if len(parts) < 2:
             return parts[0] if parts else CONSTANT
         branches: dict[str, list[Flow]] = {}
+        contents = None
         for part in parts:
+            if part.contents and not contents:
+                keys = Flow.merge([each.keys for each in parts])
+                contents = keys, Flow.merge([each.elements for each in parts])
             if part.fields:
                 for name, flow in part.fields.items():
                     branches.setdefault(name, []).append(flow)
@@ -187,7 +198,36 @@ class Flow:
             _united([part.mixed for part in parts]),
             {name: Flow.merge(flows) for name, flows in branches.items()} if branches else None,
             _NO_GAPS.union(*[part.gaps for part in parts]),
+            contents=contents,
         )
+
+    @property
+    def keys(self) -> Flow:
+        """A map's keys, or what decides an array's length."""
+        return self.contents[0] if self.contents else self.through(Dependency.TRANSFORMATION)
+
+    @property
+    def elements(self) -> Flow:
+        """A map's values, or an array's elements."""
+        return self.contents[1] if self.contents else self
+
+    def holding(self, keys: Flow, elements: Flow) -> Flow:
+        """The value, as a collection with these contents."""
+        if self is CONSTANT:
+            return self
+        whole = self.plain()
+        contents = keys.plain(), elements.plain(_LEVELS_OF_CONTENTS - 1)
+        return Flow(whole.shaped, whole.mixed, whole.fields, whole.gaps, contents=contents)
+
+    def plain(self, levels: int = 0) -> Flow:
+        """The value without contents below `levels`: for a step that may nest or unnest it."""
+        if not self.contents and not self.fields:
+            return self
+        fields = self.fields and {name: flow.plain(levels) for name, flow in self.fields.items()}
+        contents = (
+            (self.keys, self.elements.plain(levels - 1)) if levels and self.contents else None
+        )
+        return Flow(self.shaped, self.mixed, fields, self.gaps, contents=contents)
 
     @property
     def sources(self) -> Sources:
@@ -205,7 +245,8 @@ class Flow:
         """The value after one more step.
 
         `keeps_shape` is for steps that pick or repack values and leave their fields alone:
-        coalesce, a CASE's branches, explode, an element of an array, first, collect_list.
+        coalesce, a CASE's branches, explode, an element of an array, first, collect_list. It leaves
+        the contents alone too, so a step that nests or unnests starts from `plain` or `elements`.
         `function` is the name that the user called, in lower case. Operators have none.
         """
         if self is CONSTANT or dependency is Dependency.IDENTITY:
@@ -217,7 +258,12 @@ class Flow:
             for name, flow in self.fields.items()
         }
         shaped = _composed(self.shaped, dependency, function)
-        return Flow(shaped, _composed(self.mixed, dependency, function), fields, self.gaps)
+        mixed = _composed(self.mixed, dependency, function)
+        contents = self.contents and (
+            self.keys.through(dependency, keeps_shape=True, function=function),
+            self.elements.through(dependency, keeps_shape=True, function=function),
+        )
+        return Flow(shaped, mixed, fields, self.gaps, contents=contents)
 
     def field(self, name: str) -> Flow:
         """One field of the value."""
@@ -246,7 +292,8 @@ class Flow:
             return frozenset([s._replace(via=(view_column, *s.via)) for s in sources])
 
         fields = self.fields and {name: flow.via(view_column) for name, flow in self.fields.items()}
-        return Flow(routed(self.shaped), routed(self.mixed), fields, self.gaps)
+        contents = self.contents and (self.keys.via(view_column), self.elements.via(view_column))
+        return Flow(routed(self.shaped), routed(self.mixed), fields, self.gaps, contents=contents)
 
     def opaque(self, gap: Gap) -> Flow:
         """The result of giving the value to code that cannot be seen."""

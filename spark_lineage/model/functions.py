@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from spark_lineage.model import contents
 from spark_lineage.model.flow import Dependency, Flow
 
 _ALL, _FIRST, _REST = slice(None), slice(1), slice(1, None)
@@ -24,6 +25,10 @@ class Function(NamedTuple):
     picks: tuple[slice, ...] = ()
     #: The arguments that only decide which value is picked.
     tests: slice | None = None
+    #: It takes elements out of what it picks, or decides by them how many there are.
+    repacks: bool = False
+    #: Its own rule, if it builds a collection or takes one apart.
+    builds: Callable[[Sequence[Flow]], Flow] | None = None
 
     @staticmethod
     def named(name: str) -> Function:
@@ -37,12 +42,16 @@ class Function(NamedTuple):
         label: str | None = None,
     ) -> Flow:
         """Where a call's result comes from. `label` is the name that its sources pass through."""
+        if self.builds and args:
+            return self.builds(args).through(step, keeps_shape=True, function=label)
         if not self.picks:
             return Flow.merge(args).through(step, function=label)
         places = range(len(args))
         picked = {place for part in self.picks for place in places[part]}
         flow = Flow.merge([args[place] for place in sorted(picked)])
-        flow = flow.through(step, keeps_shape=True, function=label)
+        flow = (flow.plain() if self.repacks else flow).through(
+            step, keeps_shape=True, function=label
+        )
         if self.tests:
             others, step = args[self.tests], Dependency.CONDITIONAL
         else:
@@ -82,8 +91,8 @@ _declare(
 )
 _declare("count crc32 hash mask mask_hash md5 sha sha1 sha2 xxhash64", masks=True)
 _declare(
-    """coalesce nvl ifnull array flatten reverse shuffle map_values concat array_append
-    array_prepend array_compact map_concat""",
+    """coalesce nvl ifnull flatten reverse shuffle concat array_append array_prepend array_compact
+    map_concat""",
     picks=(_ALL,),
 )
 _declare(
@@ -92,7 +101,17 @@ _declare(
     picks=(_FIRST,),
 )
 _declare("lag lead", picks=(_FIRST, slice(2, None)))
-_declare("map", picks=(slice(1, None, 2),))
 _declare("if iff nvl2", picks=(_REST,), tests=_FIRST)
 _declare("nullif", picks=(_FIRST,), tests=_ALL)
 _declare("filter map_filter array_sort", picks=(_FIRST,), tests=_REST)
+_declare(
+    "element_at try_element_at get flatten array_append array_prepend array_compact", repacks=True
+)
+_declare("array", builds=contents.array)
+_declare("array_repeat collect_list collect_set array_agg", builds=contents.gathered)
+_declare("map", builds=contents.map_of_pairs)
+_declare("map_from_arrays", builds=contents.map_from_arrays)
+_declare("map_keys", builds=contents.map_keys)
+_declare("map_values", builds=contents.map_values)
+_declare("map_entries", builds=contents.map_entries)
+_declare("map_contains_key", builds=contents.has_key)

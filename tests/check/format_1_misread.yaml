@@ -699,3 +699,88 @@ a column that Spark names after a literal:
         logic 7afb3c077dd0
   baseline: |
     {"format": 1, "violations": []}
+
+each part of a collection came from all its arguments:
+  files:
+    a.sql: |
+      CREATE TABLE w.t (k STRING, x INT, y INT, xs ARRAY<INT>, ys ARRAY<INT>);
+      CREATE VIEW w.v AS SELECT map(k, x) AS m, arrays_zip(xs, ys) AS z FROM w.t;
+      CREATE TABLE w.tall AS SELECT stack(2, 'x', x, 'y', y) AS (label, n) FROM w.t;
+      CREATE TABLE w.labels AS SELECT label FROM w.t LATERAL VIEW explode(map('x', x)) e AS label, n;
+    b.sql: |
+      CREATE TABLE w.pairs AS SELECT explode(m) FROM w.v;
+      CREATE TABLE w.zipped AS SELECT inline(z) FROM w.v;
+  edit: ["a.sql", "'x', x, 'y', y", "'x', x, 'y', x"]
+  lock: |
+    format 1
+
+    dataset w.labels
+      write CREATE_TABLE_AS_SELECT 11c108fe774c
+      read w.t
+      rows w.t.x join
+      column label string
+        from w.t.x transformation
+        logic faf516e63f0a
+
+    dataset w.pairs
+      write CREATE_TABLE_AS_SELECT e4bcf3cba074
+      read w.t
+      read w.v
+      rows w.t.k join via w.v.m
+      rows w.t.x join via w.v.m
+      column key string
+        from w.t.k transformation via w.v.m
+        from w.t.x transformation via w.v.m
+        logic a326cdcc1ee4
+      column value int
+        from w.t.k transformation via w.v.m
+        from w.t.x transformation via w.v.m
+        logic a3eece08a27e
+
+    dataset w.t
+      column k string
+      column x int
+      column y int
+      column xs array<int>
+      column ys array<int>
+
+    dataset w.tall
+      write CREATE_TABLE_AS_SELECT f81dfab3a88f
+      read w.t
+      column label
+        from w.t.x transformation
+        from w.t.y transformation
+        logic 1c2818616751
+      column n
+        from w.t.x transformation
+        from w.t.y transformation
+        logic ef4de7cb7af8
+
+    dataset w.v
+      write CREATE_VIEW c356d8aeb96a
+      read w.t
+      column m map<string,int>
+        from w.t.k transformation
+        from w.t.x transformation
+        logic 6b0fbd40bb7c
+      column z array<struct>
+        from w.t.xs transformation
+        from w.t.ys transformation
+        logic abd74374dfea
+      column z.xs int
+      column z.ys int
+
+    dataset w.zipped
+      write CREATE_TABLE_AS_SELECT 94ce6bf8026b
+      read w.t
+      read w.v
+      rows w.t.xs join via w.v.z
+      rows w.t.ys join via w.v.z
+      column xs int
+        from w.t.xs transformation via w.v.z
+        from w.t.ys transformation via w.v.z
+        logic 81ed87141e0d
+      column ys int
+        from w.t.xs transformation via w.v.z
+        from w.t.ys transformation via w.v.z
+        logic 43aa72a47b3f

@@ -10,6 +10,7 @@ from spark_lineage.check.lock import Lock, LockedColumn, LockedDataset, LockedSo
 from spark_lineage.check.reading import file_of, last_word
 from spark_lineage.check.repository import Repository
 from spark_lineage.check.snapshot import short
+from spark_lineage.check.upgrades.narrowing import narrowed
 from spark_lineage.check.upgrades.new_coverage import NewCoverage, is_symbolic, may_be_an_alias
 from spark_lineage.model import Dataset, FieldPath, Gap, Process
 from spark_lineage.sources.readers.source_file import OUTSIDE_PROJECT
@@ -116,6 +117,8 @@ class Upgrade:
         is_explained = any(map(new_coverage.of_kind, files)) or (has_new_values and was_hidden)
         if reads_otherwise and (has_new_view or is_explained):
             return new
+        if any(map(new_coverage.has_collections, writers)):
+            old = narrowed(old, new)
         return self._merged(old, new, dataset, writers, has_new_values=has_new_values)
 
     def _was_a_view(self, dataset: Dataset) -> bool:

@@ -21,6 +21,10 @@ _SET = re.compile(r"\bset\s+(?:\w+:)?([\w.]+)\s*=", re.IGNORECASE)
 _MISREAD = re.compile(
     r"\bSCHEMA\s+EVOLUTION\b|\b(?:FROM|JOIN)\s+STREAM\b|\bDISTINCT\s*\(\s*\*", re.IGNORECASE
 )
+# Each part of what these build or take apart came from all their arguments.
+_COLLECTIONS = re.compile(
+    r"\b(?:stack|array|arrays_zip|map|map_\w+|inline\w*|\w+_tuple)\s*\(", re.IGNORECASE
+)
 # Callers and widgets now give these their values.
 _VARIABLE = re.compile(r"\$\{|\{\{|\bgetArgument\b", re.IGNORECASE)
 _COMMENT = re.compile(r"^\s*--.*", re.MULTILINE)
@@ -107,11 +111,16 @@ class NewCoverage:
             self._misread[name] = is_masked or _MISREAD in self._found_in(name)
         return self._misread[name]
 
+    def has_collections(self, process: Process) -> bool:
+        """Whether its file, or that of a view that it reads, builds or unpacks arrays or maps."""
+        views = (p for view in process.views for p in self._repository.writers.get(view, ()))
+        return any(_COLLECTIONS in self._found_in(file_of(p.origin)) for p in (process, *views))
+
     def _found_in(self, name: str) -> set[re.Pattern[str]]:
         if name not in self._patterns:
             text = _COMMENT.sub("", self.files.text(name)) if name else ""
             self._patterns[name] = {
-                p for p in (_NEWER_SYNTAX, _MISREAD, _VARIABLE) if p.search(text)
+                p for p in (_NEWER_SYNTAX, _MISREAD, _VARIABLE, _COLLECTIONS) if p.search(text)
             }
         return self._patterns[name]
 

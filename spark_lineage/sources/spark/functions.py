@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from spark_lineage.model import CONSTANT, Dependency, Flow
+from spark_lineage.model import CONSTANT, Dependency, Flow, contents
 from spark_lineage.model.functions import Function
 from spark_lineage.sources.spark import gaps, spelling
 from spark_lineage.sources.spark.expressions import Scope
@@ -156,4 +156,27 @@ def _exists(expr: Expr, args: Args, scope: Scope) -> Flow:
 def _transform(expr: Expr, args: Args, scope: Scope) -> Flow:
     *collections, body = args
     # A collection that the lambda ignores still decides the result's size.
-    return Flow.merge([picked([body]), computed([c for c in collections if not _covers(body, c)])])
+    ignored = computed([c for c in collections if not _covers(body, c)])
+    flow = Flow.merge([picked([body.plain()]), ignored])
+    return contents.with_new_values(flow, args[0]) if expr.kind == "TransformValues" else flow
+
+
+@function("TransformKeys")
+def _transform_keys(expr: Expr, args: Args, scope: Scope) -> Flow:
+    return contents.with_new_keys(computed(args), args[0])
+
+
+@function("ArraysZip")
+def _zip(expr: Expr, args: Args, scope: Scope) -> Flow:
+    names = _field_names(expr)
+    return contents.zipped(names, args) if names else computed(args)
+
+
+@function("MapFromEntries")
+def _from_entries(expr: Expr, args: Args, scope: Scope) -> Flow:
+    return contents.map_from_entries(_field_names(expr), args[0])
+
+
+def _field_names(expr: Expr) -> list[str]:
+    """An earlier release's snapshot has none."""
+    return [field[0] for field in expr.details.get("shape") or ()]

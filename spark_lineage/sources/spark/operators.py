@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spark_lineage.model import Column, Dependency, Flow
+from spark_lineage.model import Column, Dependency, Flow, contents
 from spark_lineage.sources.spark import opaque
 from spark_lineage.sources.spark.expressions import named_values
 from spark_lineage.sources.spark.functions import computed, picked
@@ -16,6 +16,7 @@ from spark_lineage.sources.spark.tracer import Tracer
 
 Inputs = Sequence[Relation]
 _ROWS_FIXED_BY_THE_QUERY = ("Stack", "JsonTuple")
+_ROW_FOR_EACH_ELEMENT = ("Explode", "PosExplode", "Inline")
 
 
 @operator("SubqueryAlias", "WithCTE", "CTERelationDef", "Subquery", "ResolvedHint", "ReturnAnswer")
@@ -195,18 +196,23 @@ def _generate(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
         for position, (attribute, flow) in enumerate(zip(output, flows, strict=True))
     }
     deciding = [] if generator.kind in _ROWS_FIXED_BY_THE_QUERY else args
+    if generator.kind in _ROW_FOR_EACH_ELEMENT:
+        deciding = [arg.with_flow(arg.flow.keys) for arg in args]
     outer = "outer" if node.get("outer") else ""
     return scope.relation.adding(values).decided_by(Dependency.JOIN, deciding, outer)
 
 
 def _generated(generator: Expr, args: Sequence[Flow], width: int) -> list[Flow]:
     match generator.kind:
-        case "Explode" | "PosExplode":  # a position, a key, and last the element or the value
-            return [*[computed(args)] * (width - 1), picked(args)]
+        case "Explode" | "PosExplode":
+            numbered = generator.kind == "PosExplode"
+            parts = contents.exploded(args[0], numbered=numbered, is_map=width - numbered == 2)
+            return [picked([part]) for part in parts]
         case "Inline":
-            return [picked([args[0].field(field[0])]) for field in generator.details["shape"]]
-        case "Stack":  # as for any table function, and as in the SQL parser: from all arguments
-            return [picked(args)] * width
+            row = args[0].elements
+            return [picked([row.field(field[0])]) for field in generator.details["shape"]]
+        case "Stack":
+            return [picked([column]) for column in contents.stacked(args[1:], width)]
         case "JsonTuple":
             return [computed([args[0], key]) for key in args[1:]]
     return [computed(args)] * width

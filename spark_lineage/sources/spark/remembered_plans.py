@@ -128,6 +128,7 @@ class _PlanEncoder:
                 [*gap[:3], [self._dataset(d) for d in gap.datasets], gap.subject]
                 for gap in flow.gaps
             ),
+            *map(self._flow, flow.contents or ()),
         ]
 
 
@@ -172,7 +173,7 @@ class _PlanDecoder:
         )
 
     def _flow(self, item: list[Any]) -> Flow:
-        shaped, mixed, fields, missing = item
+        shaped, mixed, fields, missing, *held = item
         if not any(item):
             return CONSTANT
         return Flow(
@@ -183,4 +184,5 @@ class _PlanDecoder:
                 Gap(a, b, c, datasets=self._listed(d), subject="".join(e))
                 for a, b, c, d, *e in missing
             ),
+            contents=(self._flow(held[0]), self._flow(held[1])) if held else None,
         )

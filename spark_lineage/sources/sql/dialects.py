@@ -39,8 +39,6 @@ class Dialect(NamedTuple):
     double_quoted_names: bool = False
     #: Every MERGE is WITH SCHEMA EVOLUTION.
     merges_evolve: bool = False
-    #: Each column of a table function comes from all its arguments, whatever their fields.
-    blunt_generators: bool = False
     #: The values of an INTERSECT come from both sides, not just from the left.
     intersect_merges: bool = False
     #: grouping(c) comes from c.
@@ -77,7 +75,6 @@ HIVE = Dialect(
     bare_intervals=True,
     flat_set_operations=True,
     numbered_names=True,
-    blunt_generators=True,
     intersect_merges=True,
     ctes_in_any_order=True,
     branch_suffixes=True,

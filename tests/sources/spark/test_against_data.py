@@ -43,6 +43,8 @@ class Pipeline:
         nested = [F.col("s.x"), F.col("s").getField("y"), F.size("list")]
         chosen = pick.sample([*map(F.col, "abcd"), *nested], 4)
         df = self.read("main").select(*map(self.named, chosen))
+        if first.__name__ in UNPACKING:  # alone, so that each of its sources must have an effect
+            return first(self, self.read("main").select(*"abcd"))
         steps = [*pick.sample(STEPS, pick.randint(0, 2)), first]
         for step in steps:
             df = step(self, df)
@@ -126,6 +128,36 @@ class Pipeline:
         repeated = F.explode(F.sequence(F.lit(0), a % 3))
         return df.select(self.named(repeated), "*")
 
+    def unpacked(self, df, generator, width):
+        names = [f"u{self.count}_{place}" for place in range(width)]
+        tall = df.select(generator.alias(*names))
+        return tall.select(*[self.named(F.col(name).cast("long")) for name in names])
+
+    def longs(self, df):
+        return [column.cast("long") for column in self.some(df, 3)]
+
+    def stack(self, df):
+        a, b, c = self.longs(df)
+        return self.unpacked(df, F.stack(F.lit(2), a, b, c), 2)
+
+    def inline(self, df):
+        a, b, c = self.longs(df)
+        zipped = F.arrays_zip(F.array(a, b), F.array_repeat(c, 2))
+        return self.unpacked(df.select(zipped.alias("z")), F.inline("z"), 2)
+
+    def explode_map(self, df):
+        a, b, c = self.longs(df)
+        built = F.create_map(F.lit(-1), a, F.coalesce(b, F.lit(0)), c)
+        return self.unpacked(df.select(built.alias("m")), F.explode("m"), 2)
+
+    def map_entries(self, df):
+        a, b, c = self.longs(df)
+        built = F.map_from_arrays(F.array(F.coalesce(a, F.lit(0)), F.lit(-1)), F.array(b, c))
+        return self.unpacked(df, F.inline(F.map_entries(built)), 2)
+
+    def positions(self, df):
+        return self.unpacked(df, F.posexplode(F.array(*self.longs(df))), 2)
+
     def top(self, df):
         return df.orderBy(*self.some(df, len(df.columns))).limit(9)
 
@@ -145,8 +177,10 @@ class Pipeline:
 STEPS = [
     step
     for name, step in vars(Pipeline).items()
-    if callable(step) and name not in ("__init__", "build", "named", "some", "side")
+    if callable(step)
+    and name not in ("__init__", "build", "named", "some", "side", "unpacked", "longs")
 ]
+UNPACKING = ("stack", "inline", "explode_map", "map_entries", "positions")
 
 
 class Trial(NamedTuple):
@@ -238,6 +272,19 @@ def unexplained(trials):
 def test_every_change_is_explained(trials):
     assert all(trial.effects for trial in trials)
     assert unexplained(trials) == []
+
+
+def test_an_unpacked_column_has_no_source_that_leaves_it_unchanged(trials):
+    chosen = [trial for trial in trials if trial.name.split()[0] in UNPACKING]
+    assert len(chosen) == len(UNPACKING)
+    for trial in chosen:
+        (process,) = catalogue.processes(trial.events)
+        claimed = {
+            ("main", s.column.path, column.path[0])
+            for column in process.columns
+            for s in column.sources
+        }
+        assert claimed == set(trial.effects), trial.name
 
 
 def _first_child(node, inputs, tracer):

@@ -28,9 +28,17 @@ _LARGEST_INT = 2**31 - 1
 
 
 def picked(values: Sequence[SqlValue], function: str | None = None) -> Flow:
-    """One of these values, or an element of one, with its fields as they were."""
-    flow = Flow.merge([value.flow for value in values])
+    """One of these values, with its fields and contents as they were."""
+    return repacked(Flow.merge([value.flow for value in values]), function)
+
+
+def repacked(flow: Flow, function: str | None = None) -> Flow:
     return flow.through(Dependency.TRANSFORMATION, keeps_shape=True, function=function)
+
+
+def looked_up(values: Sequence[SqlValue]) -> Flow:
+    """An element of one of these collections, which their keys have a part in choosing."""
+    return picked(values).plain()
 
 
 def computed(values: Sequence[SqlValue], function: str | None = None) -> Flow:
@@ -88,7 +96,7 @@ def field_of(
     if symbols.names_in(name) and not kind.field(name):
         return SqlValue.unknown(gaps.unbound_in(name, scope.context.origin)[0], logic)
     if kind.kind == "map" and not scope.context.dialect.nested_tables:
-        return SqlValue(picked([value]), logic, kind.element)
+        return SqlValue(looked_up([value]), logic, kind.element)
     field = kind.field(name)
     is_part = field is None and name in _COLLECTION_PARTS and scope.context.dialect.nested_tables
     if is_part and name == "item" and value.type and kind.kind not in ("array", "map"):
@@ -103,7 +111,7 @@ def field_of(
         # Impala names the parts of a collection.
         is_element = name in ("item", "value")
         return SqlValue(
-            picked([value]) if is_element else computed([value]),
+            looked_up([value]) if is_element else computed([value]),
             logic,
             kind.element if is_element else None,
         )
@@ -210,7 +218,7 @@ def _subscript(node: exp.Bracket, scope: SelectScope) -> SqlValue:
     if text is not None and kind.kind != "map" and kind.field(text.lower()):
         return field_of(value, text.lower(), scope)
     values = [value_of(key, scope) for key in keys]
-    flow = Flow.merge([picked([value]), computed(values)])
+    flow = Flow.merge([looked_up([value]), computed(values)])
     return SqlValue(
         flow, spelt("at", [value, *values]), kind.element if kind.element != UNKNOWN else None
     )

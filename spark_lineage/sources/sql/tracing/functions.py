@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
-from spark_lineage.model import CONSTANT, Dependency, Flow
+from spark_lineage.model import CONSTANT, Dependency, Flow, contents
 from spark_lineage.model.functions import Function
 from spark_lineage.sources.sql.syntax.rewriter import INTERNAL, internal
 from spark_lineage.sources.sql.syntax.types import UNKNOWN, parse_type, struct_of
@@ -19,8 +19,9 @@ from spark_lineage.sources.sql.tracing.expressions import (
     computed,
     dotted,
     exists,
+    looked_up,
     packed,
-    picked,
+    repacked,
 )
 from spark_lineage.sources.sql.tracing.scope import SelectScope
 from spark_lineage.sources.sql.tracing.values import (
@@ -227,10 +228,7 @@ def _struct(name: str, args: Args, scope: SelectScope) -> SqlValue:
         if stars.is_star(arg):
             entries += stars.expand(arg, scope)
             continue
-        own = (
-            name_of(arg.args["alias"]) if isinstance(arg, exp.Alias) else (dotted(arg) or [""])[-1]
-        )
-        entries.append(Named(own, value_of(arg, scope)))
+        entries.append(Named(_field_name(arg), value_of(arg, scope)))
     numbered = scope.context.dialect.numbered_names
     return struct_value(
         [
@@ -240,6 +238,10 @@ def _struct(name: str, args: Args, scope: SelectScope) -> SqlValue:
             for place, entry in enumerate(entries, 1)
         ]
     )
+
+
+def _field_name(arg: exp.Expr) -> str:
+    return name_of(arg.args["alias"]) if isinstance(arg, exp.Alias) else (dotted(arg) or [""])[-1]
 
 
 @traces_value(exp.Tuple)
@@ -264,9 +266,22 @@ def _zipped(name: str, args: Args, scope: SelectScope) -> SqlValue:
     values = arguments(args, scope)
     if len(values) != len(args):
         return SqlValue(computed(values, name), spelt(name, values))
-    names = [(dotted(arg) or [str(place)])[-1] for place, arg in enumerate(args)]
+    names = [_field_name(arg) or str(place) for place, arg in enumerate(args)]
     kind = struct_of(zip(names, [parse_type(value.type).element for value in values], strict=True))
-    return SqlValue(computed(values, name), spelt(name, values), f"array<{kind}>")
+    flow = contents.zipped(names, [value.flow for value in values])
+    packed(flow.fields or {})  # for its bound on nesting
+    return SqlValue(repacked(flow, name), spelt(name, values), f"array<{kind}>")
+
+
+@function("map_from_entries")
+def _from_entries(name: str, args: Args, scope: SelectScope) -> SqlValue:
+    values = arguments(args, scope)
+    entries = Flow.merge([value.flow for value in values])
+    names = [field.name for field in parse_type(common_type(values)).fields]
+    if not names and not entries.shaped:
+        names = list(entries.fields or ())
+    flow = repacked(contents.map_from_entries(names, entries), name)
+    return SqlValue(flow, spelt(name, values), _result_type(name, values))
 
 
 def _higher_order(name: str, args: Args, scope: SelectScope) -> SqlValue:
@@ -275,6 +290,9 @@ def _higher_order(name: str, args: Args, scope: SelectScope) -> SqlValue:
     logic = spelt(name, [*data, *bodies])
     if Function.named(name).tests:
         return SqlValue(_flow(name, [*data, *bodies], name), logic, _result_type(name, data))
+    if name == "transform_keys" and data:
+        flow = contents.with_new_keys(computed([*data, *bodies]), data[0].flow)
+        return SqlValue(repacked(flow, name), logic)
     if name not in ("transform", "transform_values", "zip_with"):
         return SqlValue(computed([*data, *bodies], name), logic)
     # A collection that the lambda ignores still decides the result's size.
@@ -284,7 +302,10 @@ def _higher_order(name: str, args: Args, scope: SelectScope) -> SqlValue:
     ]
     element = bodies[0].type or UNKNOWN
     kind = f"map<?,{element}>" if name == "transform_values" else f"array<{element}>"
-    return SqlValue(Flow.merge([picked(bodies, name), computed(ignored, name)]), logic, kind)
+    flow = Flow.merge([looked_up(bodies), computed(ignored)])
+    if name == "transform_values" and data:
+        flow = contents.with_new_values(flow, data[0].flow)
+    return SqlValue(repacked(flow, name), logic, kind)
 
 
 def _lambda(name: str, node: exp.Expr, data: Sequence[SqlValue], scope: SelectScope) -> SqlValue:
@@ -298,7 +319,7 @@ def _lambda(name: str, node: exp.Expr, data: Sequence[SqlValue], scope: SelectSc
         kind = parse_type(feed[0].type if len(feed) == 1 else None)
         is_element = name == "zip_with" or place == (kind.kind == "map") or name == "array_sort"
         bound[parameter.name] = SqlValue(
-            picked(feed), f"${len(outer) + place}", kind.element if is_element else None
+            looked_up(feed), f"${len(outer) + place}", kind.element if is_element else None
         )
     scope.bound = bound
     value = value_of(body, scope)

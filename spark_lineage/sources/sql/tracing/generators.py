@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
-from spark_lineage.model import Dependency, Flow
+from spark_lineage.model import Dependency, Flow, contents, symbols
 from spark_lineage.sources.sql import gaps
 from spark_lineage.sources.sql.syntax.rewriter import internal
 from spark_lineage.sources.sql.syntax.types import UNKNOWN, parse_type
 from spark_lineage.sources.sql.tracing.dispatch import registrar
-from spark_lineage.sources.sql.tracing.expressions import computed, picked
+from spark_lineage.sources.sql.tracing.expressions import computed, repacked
 from spark_lineage.sources.sql.tracing.functions import arguments, called
 from spark_lineage.sources.sql.tracing.scope import SelectScope
-from spark_lineage.sources.sql.tracing.stars import fields_of
+from spark_lineage.sources.sql.tracing.stars import fields_of, is_star
 from spark_lineage.sources.sql.tracing.values import Entry, Named, SqlValue, Unlisted, spelt
 
 #: Takes the arguments, and the number of columns if the query names them.
@@ -25,6 +25,8 @@ GENERATORS: dict[str, GeneratorRule] = {}
 generator = registrar(GENERATORS)
 
 _ROWS_FIXED_BY_THE_QUERY = ("stack", "json_tuple", "parse_url_tuple", internal("script"))
+_EXPLODES = ("explode", "explode_outer", "posexplode", "posexplode_outer")
+_INLINES = ("inline", "inline_outer")
 
 
 def generate(call: exp.Expr, names: Sequence[str], scope: SelectScope) -> list[Entry]:
@@ -32,9 +34,9 @@ def generate(call: exp.Expr, names: Sequence[str], scope: SelectScope) -> list[E
     values = arguments(args, scope)
     logic = spelt(name, values)
     deciding = [] if name in _ROWS_FIXED_BY_THE_QUERY else [value.flow for value in values]
+    if name in (*_EXPLODES, *_INLINES, "unnest"):
+        deciding = [flow.keys for flow in deciding]
     scope.rows.decide(Dependency.JOIN, deciding, logic)
-    if scope.context.dialect.blunt_generators:
-        values = [SqlValue(computed([v]), v.logic, v.type) if v.flow.fields else v for v in values]
     rule = GENERATORS.get(name)
     entries = rule(name, args, values, len(names), scope) if rule and values else None
     listed = [entry for entry in entries or () if isinstance(entry, Named)]
@@ -67,24 +69,23 @@ def _alike(
     ]
 
 
-@generator("explode", "explode_outer", "posexplode", "posexplode_outer")
+@generator(*_EXPLODES)
 def _explode(
     name: str, args: Sequence[exp.Expr], values: Sequence[SqlValue], width: int, scope: SelectScope
 ) -> list[Entry]:
     kind, logic = parse_type(values[0].type), spelt(name, values)
+    collection = repacked(Flow.merge([value.flow for value in values]), name)
+    position, key, held = contents.exploded(collection, numbered=True, is_map=True)
     columns: list[Entry] = []
     if name.startswith("pos"):
-        columns.append(Named("pos", SqlValue(computed(values, name), f"{logic}.pos", "int")))
+        columns.append(Named("pos", SqlValue(position, f"{logic}.pos", "int")))
     if not kind.kind and not width:
-        parts = dict.fromkeys(("col", "value", "val"), picked(values, name))
-        parts["key"] = computed(values, name)
+        parts = dict.fromkeys(("col", "value", "val"), held) | {"key": key}
         return [*columns, _unlisted(name, Flow.struct(parts), logic, scope, frozenset(parts))]
     is_map = kind.kind == "map" or (not kind.kind and width - len(columns) == 2)
     if is_map:
-        columns.append(Named("key", SqlValue(computed(values, name), f"{logic}.key", kind.key)))
-    element = SqlValue(
-        picked(values, name), logic, None if kind.element == UNKNOWN else kind.element
-    )
+        columns.append(Named("key", SqlValue(key, f"{logic}.key", kind.key)))
+    element = SqlValue(held, logic, None if kind.element == UNKNOWN else kind.element)
     is_hives = bool(columns) and scope.context.dialect.numbered_names
     return [*columns, Named("value" if is_map else "val" if is_hives else "col", element)]
 
@@ -100,19 +101,20 @@ def _unnest(
     columns: list[Entry] = []
     for place, array in enumerate(arrays):
         element = SqlValue(
-            picked([array], name), spelt(name, [array]), parse_type(array.type).element
+            repacked(array.flow.elements, name),
+            spelt(name, [array]),
+            parse_type(array.type).element,
         )
         columns.append(Named("col" if len(arrays) == 1 else f"col{place}", element))
     return columns + _alike(["ordinality"] * (len(values) - len(arrays)), name, values, "bigint")
 
 
-@generator("inline", "inline_outer")
+@generator(*_INLINES)
 def _inline(
     name: str, args: Sequence[exp.Expr], values: Sequence[SqlValue], width: int, scope: SelectScope
 ) -> list[Entry]:
-    element = SqlValue(
-        picked(values, name), spelt(name, values), parse_type(values[0].type).element
-    )
+    flow = repacked(Flow.merge([value.flow.elements for value in values]), name)
+    element = SqlValue(flow, spelt(name, values), parse_type(values[0].type).element)
     return fields_of(element, scope)
 
 
@@ -121,10 +123,22 @@ def _stack(
     name: str, args: Sequence[exp.Expr], values: Sequence[SqlValue], width: int, scope: SelectScope
 ) -> list[Entry] | None:
     rows = args[0].name if args[0].is_number else ""
-    if not rows.isdecimal() or not 0 < len(rows) < 9 or not int(rows):
+    if rows.isdecimal() and 0 < len(rows) < 9 and int(rows):
+        width = -(-(len(values) - 1) // int(rows))
+    elif not width:
         return None
-    count = -(-(len(values) - 1) // int(rows))
-    return _alike([f"col{place}" for place in range(count)], name, values)
+    names, flows = [f"col{place}" for place in range(width)], [value.flow for value in values[1:]]
+    if any(map(_may_be_several, args[1:])) and any(flow.gaps for flow in flows):
+        return _alike(names, name, values)
+    logic = spelt(name, values)
+    return [
+        Named(names[place], SqlValue(repacked(flow, name), f"{logic}[{place}]"))
+        for place, flow in enumerate(contents.stacked(flows, width))
+    ]
+
+
+def _may_be_several(arg: exp.Expr) -> bool:
+    return is_star(arg) or (not arg.is_string and symbols.is_mark(arg.name))
 
 
 @generator("json_tuple", "parse_url_tuple")
@@ -132,12 +146,11 @@ def _tuple(
     name: str, args: Sequence[exp.Expr], values: Sequence[SqlValue], width: int, scope: SelectScope
 ) -> list[Entry]:
     keys = values[1:]
-    blunt = scope.context.dialect.blunt_generators
     return [
         Named(
             f"c{place}",
             SqlValue(
-                computed(values if blunt else [values[0], key], name),
+                computed([values[0], key], name),
                 spelt(name, [values[0], key]),
                 "string",
             ),

@@ -17,7 +17,7 @@ from spark_lineage.sources.sql.syntax.types import parse_type
 from spark_lineage.sources.sql.tracing import routines
 from spark_lineage.sources.sql.tracing.ctes import renamed
 from spark_lineage.sources.sql.tracing.dispatch import items_of, name_of, value_of
-from spark_lineage.sources.sql.tracing.expressions import computed, named_value, picked
+from spark_lineage.sources.sql.tracing.expressions import named_value, repacked
 from spark_lineage.sources.sql.tracing.functions import arguments, called
 from spark_lineage.sources.sql.tracing.generators import GENERATORS, generate
 from spark_lineage.sources.sql.tracing.readers import read_by
@@ -154,9 +154,9 @@ def _collection(parts: tuple[str, ...], scope: SelectScope) -> SqlRelation | Non
 def _elements(collection: SqlValue, scope: SelectScope) -> SqlRelation:
     kind = parse_type(collection.type)
     logic = spelt("explode", [collection])
-    scope.rows.decide(Dependency.JOIN, [collection.flow], logic)
-    element = SqlValue(picked([collection]), logic, kind.element)
-    position = SqlValue(computed([collection]), f"{logic}.key", kind.key)
+    scope.rows.decide(Dependency.JOIN, [collection.flow.keys], logic)
+    element = SqlValue(repacked(collection.flow.elements), logic, kind.element)
+    position = SqlValue(repacked(collection.flow.keys), f"{logic}.key", kind.key)
     own = "value" if kind.kind == "map" else "item"
     is_struct = parse_type(kind.element).kind == "struct"
     columns = fields_of(element, scope) if is_struct or not kind.kind else [Named(own, element)]
@@ -204,8 +204,8 @@ def _zipped(args: Sequence[exp.Expr], names: Sequence[str], scope: SelectScope) 
     columns: list[Entry] = []
     for place, value in enumerate(arguments(args, scope)):
         logic = spelt("explode", [value])
-        scope.rows.decide(Dependency.JOIN, [value.flow], logic)
-        element = SqlValue(picked([value]), logic, parse_type(value.type).element)
+        scope.rows.decide(Dependency.JOIN, [value.flow.keys], logic)
+        element = SqlValue(repacked(value.flow.elements), logic, parse_type(value.type).element)
         columns.append(Named(names[place] if place < len(names) else "item", element))
     return columns
 

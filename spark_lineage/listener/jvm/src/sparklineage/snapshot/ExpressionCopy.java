@@ -31,6 +31,8 @@ final class ExpressionCopy {
           "Alias Cast UpCast GetStructField GetArrayStructFields UpdateFields AggregateExpression"
               + " NamedLambdaVariable CommonExpressionDef CommonExpressionRef SortOrder"
               + " WindowSpecDefinition NamedArgumentExpression StaticInvoke Inline");
+  /** Functions like any other, whose rules also need the names of a struct's fields. */
+  private static final Set<String> WITH_SHAPE = PlanCopy.setOf("ArraysZip MapFromEntries");
   private static final Pattern NOT_THE_JOB =
       Pattern.compile("(java|jdk|sun|scala|py4j|org\\.apache\\.spark)\\..*");
   private static final Pattern CAST_FUNCTION =
@@ -111,8 +113,10 @@ final class ExpressionCopy {
       if (!functions.containsKey(type.name)) {
         functions.put(type.name, spelling(expression, type));
       }
-      out.string(type.name + "/" + children.size());
-      return;
+      if (!WITH_SHAPE.contains(type.name)) {
+        out.string(type.name + "/" + children.size());
+        return;
+      }
     }
     out.open('{').put("@", type.name).key("n").number(children.size());
     if (function != null) {
@@ -180,6 +184,11 @@ final class ExpressionCopy {
         break;
       case "StaticInvoke":
         name(out, "name", field(expression, "functionName"));
+        break;
+      case "ArraysZip":
+      case "MapFromEntries":
+        Object structs = type.is("ArraysZip") ? expression : field(expression, "child");
+        out.key("shape").raw(String.valueOf(copy.attributes.shapeOf(call(structs, "dataType"))));
         break;
       case "Inline":
         out.key("shape").raw(copy.attributes.shapeOf(call(expression, "elementSchema")));

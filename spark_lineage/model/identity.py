@@ -13,6 +13,16 @@ from spark_lineage.model.process_parts import OutputColumn
 MOST_OUTPUTS = 2000
 MOST_WRITES_TO_ONE = 50
 _KEPT = 10  # characters of a digest
+_WIPES = ("CREATE", "OVERWRITE", "TRUNCATE", "DROP")
+_LEAVE_ROWS_OR_A_VIEW = (
+    "WRITE",
+    "MERGE",
+    "UPDATE",
+    "DELETE",
+    "LOAD",
+    "CREATE_TABLE",
+    "CREATE_VIEW",
+)
 
 
 def digest(*parts: str) -> str:
@@ -85,6 +95,17 @@ class SavedProcessIds:
 
     def state(self) -> dict[str, str]:
         return dict(self._shapes)
+
+    def start_again_after(self, process: Process) -> None:
+        """For a notebook: what wipes a dataset frees the ids of the writes whose rows are gone.
+
+        So an edited cell takes the id that it had, and its lineage replaces the earlier one.
+        """
+        wiped = [change.dataset for change in process.changes if change.kind in _WIPES]
+        for dataset in () if process.failed else wiped:
+            if dataset not in process.inputs:
+                for operation in _LEAVE_ROWS_OR_A_VIEW:
+                    self._shapes.pop(process_id(process.job, operation, [dataset])[: 2 * _KEPT], "")
 
     def assign(self, process: Process) -> str:
         key = observed_id(process)[: 2 * _KEPT]

@@ -784,3 +784,5 @@ each part of a collection came from all its arguments:
         from w.t.xs transformation via w.v.z
         from w.t.ys transformation via w.v.z
         logic 43aa72a47b3f
+  baseline: |
+    {"format": 1, "violations": []}

@@ -18,6 +18,7 @@ from spark_lineage.settings.general import JOB
 from spark_lineage.settings.values import Settings
 from spark_lineage.sources.spark import commands, gaps, runs
 from spark_lineage.sources.spark.commands import Action
+from spark_lineage.sources.spark.conditions import as_it_happened
 from spark_lineage.sources.spark.datasets import Datasets
 from spark_lineage.sources.spark.declarations import Declarations
 from spark_lineage.sources.spark.driver.fetches import Fetches
@@ -25,6 +26,7 @@ from spark_lineage.sources.spark.driver.reads import Reads, result_of
 from spark_lineage.sources.spark.effect import Effect
 from spark_lineage.sources.spark.processes import failed, origin_of, process_of
 from spark_lineage.sources.spark.remembered_plans import RememberedPlan, RememberedPlans
+from spark_lineage.sources.spark.saved_models import SavedModels
 from spark_lineage.sources.spark.snapshot import Json, Snapshot, check_format
 from spark_lineage.sources.spark.streams import Streams
 from spark_lineage.sources.spark.tracer import ApplicationContext, Tracer
@@ -62,6 +64,7 @@ class ApplicationReader:
         self._reads = Reads(self._context, settings[SELECTS], state.get("reads", ()))
         self._ordinals = SavedProcessIds(state.get("ordinals"))
         self._streams = Streams(state.get("streams"))
+        self._models = SavedModels(state.get("models", ()))
         #: Nested executions end before their root, which decides what they mean.
         self._waiting: list[Json] = list(state.get("waiting", ()))
 
@@ -72,6 +75,7 @@ class ApplicationReader:
             "ordinals": self._ordinals.state(),
             "checkpoints": self._context.remembered.state(),
             "streams": self._streams.state(),
+            "models": self._models.state(),
             "waiting": list(self._waiting),
             "driver": self._context.fetches.state(),
             "reads": self._reads.state(),
@@ -143,7 +147,7 @@ class ApplicationReader:
                 found = self._reads.actions_of(event, tracer)
                 if observes:
                     self._reads.note_observations(event, tracer)
-                return found
+                return list(filter(None, map(as_it_happened, found)))
         except Exception as error:
             log.debug("a plan could not be read", exc_info=True)
             cause = type(error).__name__
@@ -163,13 +167,21 @@ class ApplicationReader:
 
     def _process(self, action: Action, query: str | None, key: str) -> Process | None:
         event = action.event
+        # The writes of one stream, or of one model, add up to one process.
+        series = query
+        if model := self._models.part(action):
+            action, series = model.action, query or f"model {model.folder}/"
+            if model.is_first and not query:
+                self._streams.forget(f"model {model.folder}/ ")
         run = runs.run_of(self._header, event, action.metrics, key, streaming=bool(query))
         process = replace(self._placed(action.effect, action.tracer, event), run=run)
         if event.get("fetch") and action.effect.operation == "SELECT":
             return self._reads.unless_repeated(replace(process, id=self._ordinals.assign(process)))
-        if not query:
+        if not series:
+            if self._header.get("interactive"):
+                self._ordinals.start_again_after(process)
             process = replace(process, id=self._ordinals.assign(process))
-        elif news := self._streams.news(query, process, self._ordinals.assign):
+        elif news := self._streams.news(series, process, self._ordinals.assign):
             process = news
         else:
             return None

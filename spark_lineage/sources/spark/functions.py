@@ -43,7 +43,7 @@ def _check(expr: Expr, args: Args, scope: Scope) -> Flow:
     return args[0] if spelling.is_silent(expr) else computed(args)
 
 
-@function("Cast", "UpCast")
+@function("Cast")
 def _cast(expr: Expr, args: Args, scope: Scope) -> Flow:
     shape = expr.details.get("shape")
     flow = reshaped(args[0], expr.details.get("from"), shape)
@@ -142,7 +142,7 @@ def _rank(expr: Expr, args: Args, scope: Scope) -> Flow:
     return CONSTANT
 
 
-@function("ScalarSubquery", "ListQuery", "FunctionTableSubqueryArgumentExpression")
+@function("ScalarSubquery", "ListQuery")
 def _subquery(expr: Expr, args: Args, scope: Scope) -> Flow:
     return Flow.merge(column.flow for column in scope.subquery(expr).columns)
 

@@ -18,8 +18,8 @@ from spark_lineage.sources.spark.writes import new_table
 IGNORED = """
     AddArchivesCommand AddFilesCommand AddJarsCommand AlterDatabasePropertiesCommand
     AlterDatabaseSetLocationCommand CloseCursor CommentOnNamespace CreateDatabaseCommand
-    CreateFunction CreateFunctionCommand CreateIndex CreateNamespace CreateSQLFunctionCommand
-    CreateUserDefinedFunction CreateVariable DeclareCursor DropFunction DropFunctionCommand
+    CreateFunctionCommand CreateIndex CreateNamespace CreateSQLFunctionCommand
+    CreateVariable DeclareCursor DropFunctionCommand
     DropIndex DropVariable FetchCursor OpenCursor RecoverPartitions RepairTable RepairTableCommand
     SetNamespaceCollationCommand SetNamespaceCommand SetNamespaceLocation SetNamespaceProperties
     SetPathCommand UnsetNamespacePropertiesCommand
@@ -45,8 +45,11 @@ def subject(node: Node, tracer: Tracer) -> Dataset | None:
             temporary = value[-2:-1] in ([], ["global_temp"])
             return None if temporary else tracer.datasets.named(value)
         if value and "plan" in value:
-            found = tracer.datasets.of_node(node.plan(field))
-            temporary = node.plan(field).kind == "ResolvedTempView"
+            plan = node.plan(field)
+            while plan.children:  # a new CHECK holds the query that tests the rows
+                plan = plan.children[0]
+            found = tracer.datasets.of_node(plan)
+            temporary = plan.kind == "ResolvedTempView"
             return None if temporary else replace(found[0], schema=())
         if value and "catalogTable" in value:
             return replace(tracer.datasets.table(value["catalogTable"]), schema=())
@@ -105,8 +108,6 @@ def over_storage(
 ) -> Effect:
     if table.location is not None and table.category != "managed":
         tracer.read(table.location)
-    if node.get("ignoreIfExists") or node.get("ifNotExists"):
-        table = replace(table, schema=())  # it may have been there, with other columns
     return Effect(operation, table, changes=[Change(kind, table)])
 
 

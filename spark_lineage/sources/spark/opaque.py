@@ -58,6 +58,8 @@ def table_function(
 @operator("MapPartitionsInR", "MapPartitionsInRWithArrow")
 @operator("FlatMapGroupsInR", "FlatMapGroupsInRWithArrow")
 def _user_code(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
+    if node.kind.endswith("WithState") and not node.get("hasInitialState"):
+        inputs = inputs[:1]  # the other is an empty stand-in for that state
     scope = tracer.scope(*inputs)
     relation = scope.relation
     call = next(iter(node.expressions("functionExpr")), None)
@@ -86,7 +88,7 @@ def _to_object(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
     return inputs[0].returning(node["out"], [row])
 
 
-@operator("AppendColumns", "AppendColumnsWithObject")
+@operator("AppendColumns")
 def _append_columns(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
     relation = inputs[0]
     new = [attribute for attribute in node["out"] if attribute not in relation.values]

@@ -19,15 +19,15 @@ _ROWS_FIXED_BY_THE_QUERY = ("Stack", "JsonTuple")
 _ROW_FOR_EACH_ELEMENT = ("Explode", "PosExplode", "Inline")
 
 
-@operator("SubqueryAlias", "WithCTE", "CTERelationDef", "Subquery", "ResolvedHint", "ReturnAnswer")
+@operator("SubqueryAlias", "WithCTE", "CTERelationDef", "ResolvedHint")
 @operator("Repartition", "RepartitionByExpression", "RebalancePartitions", "CollectMetrics")
-@operator("EventTimeWatermark", "UpdateEventTimeWatermarkColumn", "PipeOperator", "LimitAll")
-@operator("Sample", "SQLFunctionNode", "NamedStreamingRelation", "PermanentViewMarker")
+@operator("EventTimeWatermark", "UpdateEventTimeWatermarkColumn", "PipeOperator")
+@operator("Sample", "SQLFunctionNode")
 def _unchanged(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
     return inputs[0]
 
 
-@operator("CTERelationRef", "InMemoryRelation")
+@operator("CTERelationRef")
 def _renumbered(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
     return inputs[0].returning(node["out"], inputs[0].columns)
 
@@ -122,7 +122,7 @@ def _lateral_join(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
     return _join(node, [inputs[0], right], tracer)
 
 
-@operator("Union", "SequentialStreamingUnion")
+@operator("Union")
 def _union(node: Node, inputs: Inputs, tracer: Tracer) -> Relation:
     shape, output = tracer.snapshot.shape, inputs[0].output
     branches = []

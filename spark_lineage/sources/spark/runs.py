@@ -26,6 +26,7 @@ def job_of(header: Json, event: Json, configured: str | None) -> str:
         or configured
         or (parent and parent.job)
         or (all(task) and ".".join(map(str, task)))
+        or header.get("pipeline")
         or PurePath(header.get("script") or "").name
         or header.get("main_class")
         or header.get("name")

@@ -8,9 +8,8 @@ from spark_lineage.sources.spark.snapshot import Expr
 
 _LONGEST = 1000
 CHECKS = frozenset(
-    """AssertNotNull KnownNotNull KnownNullable KnownNotContainsNull CheckOverflowInTableInsert
-    CheckOverflow PromotePrecision KnownFloatingPointNormalized PipeExpression TempResolvedColumn
-    GeneratorOuter DefaultValueExpression""".split()  # noqa: SIM905
+    """AssertNotNull KnownNotNull KnownNullable CheckOverflowInTableInsert CheckOverflow
+    DefaultValueExpression""".split()  # noqa: SIM905
 )
 _CHAR_CHECKS = ("readSidePadding", "charTypeWriteSideCheck", "varcharTypeWriteSideCheck")
 _SYNTAX = frozenset(
@@ -34,7 +33,7 @@ _FORMS = {
 
 def is_silent(expr: Expr) -> bool:
     """Whether Spark added it by itself, around a value that it leaves as it is."""
-    if expr.kind in ("Cast", "UpCast"):
+    if expr.kind == "Cast":
         return not expr.details.get("written")
     if expr.kind == "StaticInvoke":
         return expr.details["name"] in _CHAR_CHECKS

@@ -257,3 +257,66 @@ def test_what_cannot_be_traced_can_be_declared_for_the_output():
 def test_a_declaration_must_name_the_table():
     with pytest.raises(UsageError, match=r"write kg as database\.table\.column"):
         Settings({"plans.outputs": {"mart.d05": {"mass": ["kg"]}}})
+
+
+def ids_in_a_notebook(*writes, interactive=True):
+    """A write is its place among the writes to /files, and the column that it reads."""
+    found = by_root(events("writes/files"))
+    application = ApplicationReader({**HEADER, "interactive": interactive}, Settings())
+    streams = [edited(found[place], '"net_kg"', f'"{column}"') for place, column in writes]
+    return [p.id for stream in streams for event in stream for p in application.feed(event)]
+
+
+def test_an_edited_cell_replaces_its_process_in_a_notebook_alone():
+    append, overwrite = 0, 1
+    cell = [(overwrite, "a"), (append, "b")]
+    edited_cell = [(overwrite, "c"), (append, "d")]
+    first, second, *again = ids_in_a_notebook(*cell, *edited_cell)
+    assert first != second
+    assert again == [first, second]
+    assert len(set(ids_in_a_notebook(*cell, *edited_cell, interactive=False))) == 4
+
+
+def test_in_a_notebook_rows_that_stay_keep_their_process():
+    append, some_partitions = 0, 2
+    assert len(set(ids_in_a_notebook((append, "a"), (append, "b"), (some_partitions, "c")))) == 3
+
+
+def test_a_pipeline_is_named_by_its_specification():
+    header = {**HEADER, "script": "/data/spark-pipeline.yml", "pipeline": "daily_sales"}
+    assert one(events("reported/cache"), header).job == "daily_sales"
+
+
+def test_a_table_that_was_created_on_a_condition_has_its_columns():
+    created = processes(events("writes/conditions-that-hold"))[0]
+    assert [field.name for field in created.outputs[0].schema] == ["a"]
+    assert (
+        not processes(events("writes/conditions-that-spark-is-silent-about"))[0].outputs[0].schema
+    )
+
+
+@pytest.mark.parametrize(
+    ("heard", "gaps"),
+    [
+        ({}, []),
+        ({"catalog_events": None}, ["unknown_effect"]),
+        ({"catalog_events": [["CreateTable", "mart", "of_another_thread"]]}, ["unknown_effect"]),
+    ],
+    ids=["an earlier release", "forgotten", "another table"],
+)
+def test_a_condition_is_reported_unless_the_catalog_was_silent(heard, gaps):
+    event = events("writes/conditions-that-change-nothing")[0]
+    del event["catalog_events"]
+    process = one([event | heard])
+    assert ([gap.reason for gap in process.gaps], process.outputs[0].schema) == (gaps, ())
+
+
+def test_a_model_that_is_saved_again_is_the_same_process():
+    pipeline, stage, again = processes(events("writes/saved-models"))
+    assert pipeline.id != stage.id == again.id
+
+
+def test_only_the_ml_library_saves_models():
+    stream = edited(events("writes/saved-models"), '"by_ml"', '"other"')
+    names = [process.outputs[0].name.removeprefix("file:///data/") for process in processes(stream)]
+    assert names[:4] == ["model/metadata", "model", "model-of-one/metadata", "model-of-one/data"]

@@ -1,5 +1,6 @@
 package sparklineage;
 
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -14,11 +15,15 @@ final class Execution {
   private static final String REDACTED = "*********(redacted)";
 
   final long id;
+  long catalogEventsBefore = -1;
+  /** Those that came while it ran, or null if they are not known. */
+  List<Object> catalogEvents;
   private Object lastJob;
   private long rootId;
   private Execution root;
   private Long started;
   private CallSite site = new CallSite(null, null);
+  private boolean byMl;
   private Object tags;
   /** What this session changed about its job, as each client of a shared server may. */
   private final Map<String, String> properties = new TreeMap<>();
@@ -39,6 +44,7 @@ final class Execution {
     }
     execution.started = Reflect.number(start, "time");
     execution.site = new CallSite(Reflect.text(start, "details"), Reflect.text(start, "description"));
+    execution.byMl = isByMl(Reflect.text(start, "details"));
     execution.tags = Reflect.call(start, "jobTags");
     Object changed = Reflect.call(start, "modifiedConfigs");
     for (String key : Application.JOB_PROPERTIES) {
@@ -56,6 +62,11 @@ final class Execution {
     long id = Reflect.number(end, "executionId");
     Execution execution = running.remove(id);
     return execution != null ? execution : new Execution(id);
+  }
+
+  /** Whether it was Spark's ML library that asked, given Spark's long call site. */
+  private static boolean isByMl(String callSite) {
+    return callSite != null && callSite.startsWith("org.apache.spark.ml.", callSite.indexOf('\n') + 1);
   }
 
   void noteJob(SparkListenerJobStart job) {
@@ -103,6 +114,10 @@ final class Execution {
     if (lastJob != null && ("checkpoint".equals(name) || "localCheckpoint".equals(name))) {
       event.put("rdd", Snapshots.lastRdd(lastJob));
     }
+    if (plan != null && fetch == null && failure == null) {
+      event.put("catalog_events", catalogEvents);
+    }
+    putIfPresent(event, "by_ml", byMl ? true : null);
     putIfPresent(event, "fetch", plan == null ? null : fetch);
     // A stream's line of Python is that of the last fetch in its batch.
     putIfPresent(event, "call_site", fetch == null && site.isInPython() ? null : site.place());

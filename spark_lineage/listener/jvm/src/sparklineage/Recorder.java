@@ -9,6 +9,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.scheduler.SparkListenerJobEnd;
 import org.apache.spark.scheduler.SparkListenerJobStart;
+import sparklineage.snapshot.Snapshots;
 
 /** Turns the bus's events into lines for the spool, in order, on a thread of its own. */
 final class Recorder {
@@ -39,6 +40,8 @@ final class Recorder {
   private final long capacity;
   private final Map<Long, Execution> running = new LinkedHashMap<>();
   private final Map<Integer, RddJob> runningJobs = new LinkedHashMap<>();
+  private final Map<Integer, Boolean> runningForMl = new LinkedHashMap<>();
+  private final CatalogEvents catalog = new CatalogEvents();
   private Map<String, Object> lastRddJob;
   private Thread thread;
 
@@ -61,14 +64,18 @@ final class Recorder {
     String type = event.getClass().getName();
     if (type.equals(SQL_START)) {
       Execution execution = Execution.started(event, running);
+      execution.catalogEventsBefore = catalog.count();
       keep(running, execution.id, execution);
     } else if (type.equals(SQL_END)) {
       Execution execution = Execution.ended(event, running);
+      execution.catalogEvents = catalog.since(execution.catalogEventsBefore);
       enqueue(() -> execution.describe(event, selects, literals, maxBytes));
     } else if (type.equals(STREAM_START)) {
       enqueue(() -> stream(event, "stream_start", "name", Reflect.call(event, "name")));
     } else if (type.equals(STREAM_END)) {
       enqueue(() -> stream(event, "stream_end", "failed", Reflect.call(event, "exception") != null));
+    } else {
+      catalog.offer(event, type);
     }
   }
 
@@ -79,6 +86,7 @@ final class Recorder {
     Execution execution = id == null ? null : running.get(Long.valueOf(id));
     if (job != null) {
       keep(runningJobs, start.jobId(), job);
+      keep(runningForMl, start.jobId(), Snapshots.savesModel(start));
     } else if (execution != null) {
       execution.noteJob(start);
     }
@@ -87,7 +95,15 @@ final class Recorder {
   void jobEnded(SparkListenerJobEnd end) {
     RddJob job = runningJobs.remove(end.jobId());
     if (job != null) {
-      enqueue(() -> unlessRepeated(job.describe(end, literals)));
+      boolean byMl = runningForMl.remove(end.jobId());
+      enqueue(
+          () -> {
+            Map<String, Object> event = job.describe(end, literals);
+            if (byMl) {
+              event.put("by_ml", true);
+            }
+            return unlessRepeated(event);
+          });
     }
   }
 

@@ -139,6 +139,16 @@ def _struct(run: Evaluator, /, *cols: Value) -> FrameColumn:
     return made(run, f"struct({', '.join(items)})")
 
 
+@_special("arrays_zip")
+def _zip(run: Evaluator, /, *cols: Value) -> FrameColumn:
+    """An alias names a field, as in a struct."""
+    arrays = [named(run, each) for each in columns.listed(run, cols)]
+    if any(array.hidden_by for array in arrays):
+        return called(run, "arrays_zip", arrays)
+    items = [each.item() if each.aliases else each.sql for each in arrays]
+    return made(run, f"arrays_zip({', '.join(items)})")
+
+
 def _first_or_last(name: str) -> Imitation:
     def imitation(run: Evaluator, col: Value, ignorenulls: Value = False) -> FrameColumn:
         column = called(run, name, [named(run, col)])

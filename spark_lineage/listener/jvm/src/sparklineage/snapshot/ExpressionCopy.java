@@ -28,7 +28,7 @@ final class ExpressionCopy {
 
   private static final Set<String> WITH_DETAILS =
       PlanCopy.setOf(
-          "Alias Cast UpCast GetStructField GetArrayStructFields UpdateFields AggregateExpression"
+          "Alias Cast GetStructField GetArrayStructFields UpdateFields AggregateExpression"
               + " NamedLambdaVariable CommonExpressionDef CommonExpressionRef SortOrder"
               + " WindowSpecDefinition NamedArgumentExpression StaticInvoke Inline");
   /** Functions like any other, whose rules also need the names of a struct's fields. */
@@ -142,7 +142,6 @@ final class ExpressionCopy {
         alias(out, expression);
         break;
       case "Cast":
-      case "UpCast":
         cast(out, expression);
         break;
       case "GetStructField":

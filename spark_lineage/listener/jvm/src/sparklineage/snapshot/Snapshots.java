@@ -48,7 +48,10 @@ public final class Snapshots {
       return null;
     }
     if (!failed) {
-      Metrics.write(facts, call(execution, "executedPlan"));
+      Object executed = call(execution, "executedPlan");
+      Metrics.write(facts, executed);
+      Object catalog = field(executed, "catalog");
+      facts.put("catalog", catalog == null ? null : Type.of(catalog).name);
     }
     return copy(plan, facts, literals, maxBytes, false);
   }
@@ -97,6 +100,13 @@ public final class Snapshots {
       }
     }
     return last;
+  }
+
+  /** Whether a job saves an ML model's metadata. Its own call site is too short to reach the caller. */
+  public static boolean savesModel(Object jobStart) {
+    return list(call(jobStart, "stageInfos")).stream()
+        .flatMap(stage -> list(call(stage, "rddInfos")).stream())
+        .anyMatch(rdd -> String.valueOf(call(rdd, "callSite")).startsWith("parallelize at ReadWrite.scala:"));
   }
 
   private static boolean changesData(Object plan) {

@@ -1,5 +1,6 @@
 """Lock files in format 1 of code that their release read in another way."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -30,4 +31,21 @@ def test_a_real_change_still_fails(empty_repo, name):
     file, old, new = CASES[name]["edit"]
     empty_repo.edit(f"sql/{file}", old, new)
     (empty_repo.root / "lineage-policy.toml").unlink()
+    assert not empty_repo.check()["passed"]
+
+
+def test_a_baseline_of_a_zipped_column_accepts_its_fields(empty_repo):
+    empty_repo.write(
+        "sql/a.sql",
+        """CREATE TABLE w.t (xs ARRAY<INT> COMMENT 'pii', ys ARRAY<INT>);
+        CREATE TABLE mart.z AS SELECT arrays_zip(xs, ys) AS z FROM w.t""",
+    )
+    entry = {"rule": "tag-must-not-reach", "target": "mart.z.z", "source": "w.t.xs"}
+    empty_repo.write("lineage-baseline.json", json.dumps({"format": 1, "violations": [entry]}))
+    empty_repo.policy(
+        'tags.pii.comments = ["pii"]\n'
+        'rules = [{ rule = "tag-must-not-reach", tag = "pii", datasets = ["mart.*"] }]'
+    )
+    assert empty_repo.check()["passed"]
+    empty_repo.edit("sql/a.sql", "AS z FROM", "AS z, arrays_zip(xs) AS more FROM")
     assert not empty_repo.check()["passed"]

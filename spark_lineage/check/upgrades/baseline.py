@@ -67,10 +67,9 @@ class EarlierEntries:
             return len(rivals[group]) <= self._allowed[group]
         # What reaches a column by position was said to reach its table.
         table, _, column = finding.subject.rpartition(".")
-        return (
-            is_position(column)
-            and BaselineEntry(finding.kind, table, cause.source) in self._entries
-        )
+        # What reaches a field of a zip or of a map's entries was said to reach its column.
+        targets = [table] if is_position(column) else self._new_coverage.around(finding.subject)
+        return any(BaselineEntry(finding.kind, t, cause.source) in self._entries for t in targets)
 
     def _is_newly_covered(self, finding: Finding) -> bool:
         return finding.kind != UNREADABLE and self._new_coverage.at(finding.origin)

@@ -27,6 +27,7 @@ _COLLECTIONS = re.compile(
 )
 # Callers and widgets now give these their values.
 _VARIABLE = re.compile(r"\$\{|\{\{|\bgetArgument\b", re.IGNORECASE)
+_LAST_PART = re.compile(r"[.#]?[^.#]*\Z")
 _COMMENT = re.compile(r"^\s*--.*", re.MULTILINE)
 
 
@@ -115,6 +116,16 @@ class NewCoverage:
         """Whether its file, or that of a view that it reads, builds or unpacks arrays or maps."""
         views = (p for view in process.views for p in self._repository.writers.get(view, ()))
         return any(_COLLECTIONS in self._found_in(file_of(p.origin)) for p in (process, *views))
+
+    def around(self, field: str) -> list[str]:
+        """The column and fields that hold a field, if collections are used to write them."""
+        repository, found = self._repository, []
+        while field := _LAST_PART.sub("", field):
+            if dataset := repository.datasets.get(field):
+                writers = repository.writers.get(dataset, ())
+                return found if any(map(self.has_collections, writers)) else []
+            found.append(field)
+        return []
 
     def _found_in(self, name: str) -> set[re.Pattern[str]]:
         if name not in self._patterns:

@@ -34,6 +34,7 @@ def ready():
     pass
 sql("")
 """
+ONLY_THE_READER_KNOWS = ("table-of-a-memory-sink",)
 _USES_FRAMES = re.compile(r"\b(?:h|imports|spark)\.(?!sql|conf)|\bF\.")
 
 
@@ -62,6 +63,7 @@ def test_the_listeners_cases(project, session):
     for number, case in cases.items():
         own = [process for process in declared if process.job == f"{number}.py"]
         is_wanted = _USES_FRAMES.search(case.code) and "_jvm" not in case.code
+        is_wanted = is_wanted and case.name not in ONLY_THE_READER_KNOWS
         for observed in (
             filter(_fills, catalogue.processes(recording[str(case)])) if is_wanted else ()
         ):

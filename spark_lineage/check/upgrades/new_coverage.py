@@ -119,7 +119,8 @@ class NewCoverage:
 
     def around(self, field: str) -> list[str]:
         """The column and fields that hold a field, if collections are used to write them."""
-        repository, found = self._repository, []
+        repository = self._repository
+        found: list[str] = []
         while field := _LAST_PART.sub("", field):
             if dataset := repository.datasets.get(field):
                 writers = repository.writers.get(dataset, ())

@@ -43,8 +43,6 @@ class Pipeline:
         nested = [F.col("s.x"), F.col("s").getField("y"), F.size("list")]
         chosen = pick.sample([*map(F.col, "abcd"), *nested], 4)
         df = self.read("main").select(*map(self.named, chosen))
-        if first.__name__ in UNPACKING:  # alone, so that each of its sources must have an effect
-            return first(self, self.read("main").select(*"abcd"))
         steps = [*pick.sample(STEPS, pick.randint(0, 2)), first]
         for step in steps:
             df = step(self, df)
@@ -128,6 +126,28 @@ class Pipeline:
         repeated = F.explode(F.sequence(F.lit(0), a % 3))
         return df.select(self.named(repeated), "*")
 
+    def top(self, df):
+        return df.orderBy(*self.some(df, len(df.columns))).limit(9)
+
+    def subquery(self, df):
+        a, b = self.random.sample(df.columns, 2)
+        side = self.side(2)
+        e, f = side.columns
+        value = f"(SELECT max({e}) FROM {{side}} WHERE {f} = {a}) + {b}"
+        self.count += 1
+        text = f"SELECT *, {value} AS v{self.count} FROM {{df}}"
+        return df.sparkSession.sql(text, df=df, side=side)
+
+    def checkpoint(self, df):
+        return df.select(*reversed(df.columns)).localCheckpoint()
+
+
+class Unpacking(Pipeline):
+    """Each of these steps runs alone, so that every source that it is given must have an effect."""
+
+    def build(self, first):
+        return first(self, self.read("main").select(*"abcd"))
+
     def unpacked(self, df, generator, width):
         names = [f"u{self.count}_{place}" for place in range(width)]
         tall = df.select(generator.alias(*names))
@@ -158,27 +178,11 @@ class Pipeline:
     def positions(self, df):
         return self.unpacked(df, F.posexplode(F.array(*self.longs(df))), 2)
 
-    def top(self, df):
-        return df.orderBy(*self.some(df, len(df.columns))).limit(9)
-
-    def subquery(self, df):
-        a, b = self.random.sample(df.columns, 2)
-        side = self.side(2)
-        e, f = side.columns
-        value = f"(SELECT max({e}) FROM {{side}} WHERE {f} = {a}) + {b}"
-        self.count += 1
-        text = f"SELECT *, {value} AS v{self.count} FROM {{df}}"
-        return df.sparkSession.sql(text, df=df, side=side)
-
-    def checkpoint(self, df):
-        return df.select(*reversed(df.columns)).localCheckpoint()
-
 
 STEPS = [
     step
     for name, step in vars(Pipeline).items()
-    if callable(step)
-    and name not in ("__init__", "build", "named", "some", "side", "unpacked", "longs")
+    if callable(step) and name not in ("__init__", "build", "named", "some", "side")
 ]
 UNPACKING = ("stack", "inline", "explode_map", "map_entries", "positions")
 
@@ -232,16 +236,17 @@ def trials(spark, spark_spool, tmp_path_factory):
     }
 
     def build(seed, step, table=None, path=()):
+        kind = Unpacking if step.__name__ in UNPACKING else Pipeline
         used = set()
 
         def read(name):
             used.add(name)
             return files[".".join((name, *path)) if name == table else name]
 
-        return Pipeline(seed, read).build(step), used
+        return kind(seed, read).build(step), used
 
     found = []
-    for number, step in enumerate(STEPS):
+    for number, step in enumerate([*STEPS, *(getattr(Unpacking, name) for name in UNPACKING)]):
         seed = SEED + number
         spark_spool.new_events()
         df, used = build(seed, step)

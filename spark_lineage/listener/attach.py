@@ -34,10 +34,10 @@ def attach(spark: Any, **settings: Any) -> None:
     but the first call on a later session may give it other settings.
     """
     context = spark_context(spark)
-    if context is _follower.followed:
-        _follower.change(settings, _session_properties(spark))
+    if context is _later.followed:
+        _later.change(settings, _session_properties(spark))
     elif attach_once(spark, settings):
-        _follower.follow(type(context), settings, _session_properties(spark))
+        _later.follow(type(context), settings, _session_properties(spark))
 
 
 def attach_once(spark: Any, settings: Mapping[str, Any]) -> bool:
@@ -51,7 +51,7 @@ def attach_once(spark: Any, settings: Mapping[str, Any]) -> bool:
     return True
 
 
-class _Follower:
+class _LaterContexts:
     """Attaches to each later context. Spark cannot: the jar is not on its class path."""
 
     def __init__(self) -> None:
@@ -95,7 +95,7 @@ class _Follower:
         self.followed = context
 
 
-_follower = _Follower()
+_later = _LaterContexts()
 
 
 def _is_attached(context: Any) -> bool:

@@ -11,7 +11,7 @@ from spark_lineage.model.encoding import FORMAT
 from spark_lineage.model.flow import Dependency, Source
 from spark_lineage.model.gap import Gap, Origin
 from spark_lineage.model.process_parts import Change, Link, OutputColumn, Step, position_name
-from spark_lineage.model.run import Application, ParentRun, Run
+from spark_lineage.model.run import Application, ParentRun, Read, Run
 
 Json = Mapping[str, Any]
 
@@ -86,6 +86,10 @@ def _run(record: Json | None) -> Run | None:
     if app := record.get("application"):
         values["application"] = Application(app["id"], app["name"], app.get("started"))
     values["parent"] = _parent(record.get("parent"))
+    values["reads"] = tuple(
+        Read(read["dataset"], read.get("version"), read.get("rows"))
+        for read in record.get("reads", ())
+    )
     return Run(**values)
 
 

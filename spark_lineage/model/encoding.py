@@ -117,6 +117,7 @@ def encode_run(run: Run) -> Json:
         "application": run.application
         and {k: v for k, v in run.application._asdict().items() if v is not None},
         "parent": run.parent and _parent(run.parent),
+        "reads": [with_present({}, **read._asdict()) for read in run.reads],
     }
     return with_present({}, **{**run._asdict(), **nested})
 

@@ -22,6 +22,16 @@ class ParentRun(NamedTuple):
     root: ParentRun | None = None
 
 
+class Read(NamedTuple):
+    """What a run read of one of its inputs. One that is read at two versions has two."""
+
+    #: The input's name.
+    dataset: str
+    #: As its table format numbers them: a version, a snapshot's id, an instant.
+    version: str | None = None
+    rows: int | None = None
+
+
 class Run(NamedTuple):
     #: The same whenever this execution is reported, so that a repeat can be recognised.
     id: str
@@ -39,3 +49,6 @@ class Run(NamedTuple):
     rows: int | None = None
     bytes: int | None = None
     files: int | None = None
+    #: The version that the write left its output at.
+    version: str | None = None
+    reads: tuple[Read, ...] = ()

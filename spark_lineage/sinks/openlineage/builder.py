@@ -157,7 +157,7 @@ class _EventDatasets:
 
     def described(self) -> dict[str, list[Json]]:
         return {
-            "inputs": [self._entry(name, _schema(group)) for name, group in self._inputs.items()],
+            "inputs": [self._input(name, group) for name, group in self._inputs.items()],
             "outputs": [self._output(name, group) for name, group in self._outputs.items()],
         }
 
@@ -171,6 +171,15 @@ class _EventDatasets:
         described = self._symlinks[name] | (more or {})
         return {"namespace": name.namespace, "name": name.name, "facets": described}
 
+    def _input(self, name: Name, group: list[Dataset]) -> Json:
+        run, names = self._process.run, {dataset.name for dataset in group}
+        reads = [read for read in (run.reads if run else ()) if read.dataset in names]
+        entry = self._entry(name, _schema(group) | facets.version({read.version for read in reads}))
+        counts = [read.rows for read in reads if read.rows is not None]
+        if counts and len(counts) == len(reads):
+            entry["inputFacets"] = facet("inputStatistics", rowCount=sum(counts))
+        return entry
+
     def _output(self, name: Name, group: list[Dataset]) -> Json:
         process = self._process
         columns = [column for column in process.named_columns if column.dataset in group]
@@ -181,6 +190,7 @@ class _EventDatasets:
         )
         entry = self._entry(name, described)
         if (run := process.run) and len(self._outputs) == 1:
+            entry["facets"] |= facets.version({run.version})
             figures = {"rowCount": run.rows, "size": run.bytes, "fileCount": run.files}
             if known := {key: value for key, value in figures.items() if value is not None}:
                 entry["outputFacets"] = facet("outputStatistics", **known)

@@ -14,6 +14,7 @@ _SCHEMAS = {
     "columnLineage": ("1-2-0", "ColumnLineageDatasetFacet"),
     "errorMessage": ("1-0-1", "ErrorMessageRunFacet"),
     "extractionError": ("1-1-2", "ExtractionErrorRunFacet"),
+    "inputStatistics": ("1-0-0", "InputStatisticsInputDatasetFacet"),
     "jobType": ("2-0-4", "JobTypeJobFacet"),
     "lifecycleStateChange": ("1-0-1", "LifecycleStateChangeDatasetFacet"),
     "outputStatistics": ("1-0-2", "OutputStatisticsOutputDatasetFacet"),
@@ -22,6 +23,7 @@ _SCHEMAS = {
     "schema": ("1-2-0", "SchemaDatasetFacet"),
     "sql": ("1-1-0", "SQLJobFacet"),
     "symlinks": ("1-0-1", "SymlinksDatasetFacet"),
+    "version": ("1-0-1", "DatasetVersionDatasetFacet"),
 }
 _URLS = {
     key: f"https://openlineage.io/spec/facets/{version}/{name}.json#/$defs/{name}"
@@ -44,6 +46,12 @@ def symlinks(names: Iterable[tuple[Name, str]]) -> Json:
 
 def schema(fields: tuple[Field, ...]) -> Json:
     return facet("schema", fields=_fields(fields)) if fields else {}
+
+
+def version(versions: set[str | None]) -> Json:
+    """The facet holds one version, so a dataset that was read at several has none."""
+    one = next(iter(versions)) if len(versions) == 1 else None
+    return facet("version", datasetVersion=one) if one else {}
 
 
 def _fields(fields: tuple[Field, ...]) -> list[Json]:

@@ -13,6 +13,7 @@ from spark_lineage.model import (
     Run,
     process_id,
 )
+from spark_lineage.model.run import Read
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.openlineage import events, is_ours, restore
 from spark_lineage.sinks.openlineage.names import Naming
@@ -240,3 +241,24 @@ def test_the_validator_looks_inside_facets():
     del event["outputs"][0]["facets"]["columnLineage"]["fields"]["total"]["inputFields"][0]["field"]
     with pytest.raises(ValidationError, match="'field' is a required property"):
         validate(event)
+
+
+@pytest.mark.parametrize(
+    ("reads", "version", "rows"),
+    [
+        ([("7", 3)], "7", 3),
+        ([(None, 3)], None, 3),
+        ([("7", None)], "7", None),
+        ([("7", 3), ("8", 4)], None, 7),
+        ([("7", 3), (None, None)], None, None),
+    ],
+)
+def test_versions_and_rows_read(reads, version, rows):
+    run = RUN._replace(version="12", reads=tuple(Read("sales.orders", *read) for read in reads))
+    subject = process(TOTALS, run=run)
+    _, end = made(subject)
+    (read,), (written,) = end["inputs"], end["outputs"]
+    assert content(written["facets"]["version"]) == {"datasetVersion": "12"}
+    assert read["facets"].get("version", {}).get("datasetVersion") == version
+    assert read.get("inputFacets", {}).get("inputStatistics", {}).get("rowCount") == rows
+    assert restore(end) == subject

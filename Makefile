@@ -9,8 +9,8 @@ SQL_SUITES := -m "not spark and $(QUICK)" -n auto tests/sources/sql tests/source
 export SPARK_LOCAL_IP := 127.0.0.1
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: demo unit test test-slow test-spark3 test-versions test-beside test-atlas test-airflow
-.PHONY: lint lineage kafka docs clean
+.PHONY: demo unit test test-slow test-spark3 test-formats test-versions test-beside test-atlas
+.PHONY: test-airflow lint lineage kafka docs clean
 
 demo: .venv/demo
 	$(BIN)/spark-lineage demo
@@ -22,12 +22,16 @@ unit: .venv/unit
 test: unit .venv/dev
 	$(BIN)/python $(PYTEST) -m "not unit and $(QUICK)"
 
-# Also needs PostgreSQL, Chromium and Kerberos: .ci/run names the Debian packages.
+# Also needs PostgreSQL, Chromium and Kerberos: .ci/run names the Debian packages. And MinIO, or micromamba.
 test-slow: .venv/kerberos
 	$(BIN)/python $(PYTEST) -m "slow and not atlas_server and not airflow"
 
 test-spark3: .venv-spark3/dev
 	.venv-spark3/bin/python $(PYTEST) -m "spark and not atlas_server and not airflow"
+
+# Iceberg, Hudi and Paimon, on the newest Spark that all three have a release for.
+test-formats: .venv-spark4.0/dev
+	.venv-spark4.0/bin/python $(PYTEST) tests/sources/spark/test_formats.py -m slow
 
 # Both ends of the supported Pythons and sqlglots, with sqlglot in pure Python.
 # The package that carries the SARIF schema needs Python 3.11.
@@ -97,4 +101,9 @@ clean:
 	$(PYTHON) -m venv .venv-spark3
 	.venv-spark3/bin/pip install -q -c constraints.txt -r requirements-dev.txt -r requirements-spark.txt \
 		-e ".[postgres,datazone,pkcs12]" pyspark==3.5.10 "numpy<2" "pyarrow<18" setuptools
+	touch $@
+
+.venv-spark4.0/dev: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q --no-compile -c constraints.txt -e . hypothesis pytest pytest-timeout pyspark==4.0.5
 	touch $@

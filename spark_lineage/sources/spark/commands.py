@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from spark_lineage.model import Change, Dataset, Flow, Operation
-from spark_lineage.sources.spark import gaps
+from spark_lineage.sources.spark import gaps, measures
 from spark_lineage.sources.spark.effect import UPKEEP, Effect
-from spark_lineage.sources.spark.registry import command
+from spark_lineage.sources.spark.registry import command, table_format_in
 from spark_lineage.sources.spark.relation import Relation, Value
 from spark_lineage.sources.spark.snapshot import Json, Node, Snapshot
 from spark_lineage.sources.spark.tracer import ApplicationContext, Tracer
@@ -40,7 +40,7 @@ def actions_of(event: Json, context: ApplicationContext) -> list[Action]:
     for node in _commands(snapshot.root):
         tracer = Tracer(snapshot, context)
         if effect := _effect(node, tracer):
-            metrics = snapshot.record.get("metrics", {})
+            metrics = measures.metrics_of(effect, node, tracer, event)
             actions.append(
                 Action(effect=effect, tracer=tracer, kind=node.kind, event=event, metrics=metrics)
             )
@@ -59,7 +59,7 @@ def _effect(node: Node, tracer: Tracer) -> Effect | None:
         gap = gaps.unknown_command(node.kind)
     else:
         try:
-            return rule(node, tracer)
+            return _by_its_format(rule(node, tracer), node, tracer)
         except Exception as error:
             log.debug("the rule for %s failed", node.kind, exc_info=True)
             gap = gaps.internal_error(f"Spark's {node.kind}", type(error).__name__)
@@ -71,6 +71,11 @@ def _effect(node: Node, tracer: Tracer) -> Effect | None:
         if len(read) == 1
     ]
     return Effect("UNKNOWN", None, columns, relation, gaps=[gap])
+
+
+def _by_its_format(effect: Effect | None, node: Node, tracer: Tracer) -> Effect | None:
+    stored_as = table_format_in(effect.target.format) if effect and effect.target else None
+    return stored_as.finished(effect, node, tracer) if effect and stored_as else effect
 
 
 def absorbs(outer: Action, inner: Action, *, is_root: bool) -> bool:
@@ -114,7 +119,8 @@ def completed(outer: Action, inner: Sequence[Action]) -> Action | None:
     effect = replace(effect, target=target, changes=changes)
     if _only_appended(outer, last):
         effect = replace(effect, operation="INSERT", changes=[])
-    return outer._replace(effect=effect, metrics=last.metrics or outer.metrics)
+    metrics = measures.combined(outer.metrics, last.metrics, outer.tracer.inputs)
+    return outer._replace(effect=effect, metrics=metrics)
 
 
 def _only_appended(outer: Action, write: Action) -> bool:

@@ -9,12 +9,23 @@ from dataclasses import replace
 from typing import Any
 
 from spark_lineage.model import Dataset, Field, Resolver, split_name
+from spark_lineage.sources.spark.connectors import (
+    added_columns,
+    format_of,
+    holder_of,
+    jdbc_query,
+    options_of,
+    table_format_of,
+)
 from spark_lineage.sources.spark.snapshot import Json, Node, Shape
 
+__all__ = ["PYTHON_SOURCE", "Datasets", "is_metadata", "jdbc_query", "options_of", "schema_of"]
+
+PYTHON_SOURCE = "python"
 _GLOB = re.compile(r"[*?\[{]")
 _IS_PATH = re.compile(r"/|\w+:/")
 _QUOTED_PART = re.compile(r'"([^"]*)"|\[([^\]]*)\]|`([^`]*)`|([^.\s]+)')
-_FILE_FORMATS = ("avro", "csv", "delta", "hudi", "json", "orc", "parquet", "text", "xml")
+_FILE_FORMATS = ("avro", "csv", "json", "orc", "parquet", "text", "xml")
 
 
 def schema_of(
@@ -45,30 +56,6 @@ def _nested(shape: Shape) -> tuple[Field, ...]:
         Field(f[0].lower(), f[1], f[-1] if isinstance(f[-1], str) else None, fields=_nested(f[2]))
         for f in shape or ()
     )
-
-
-def options_of(*holders: Json | None) -> dict[str, str]:
-    """The options of a connector's objects, wherever each keeps them."""
-    options: dict[str, str] = {}
-    for holder in holders:
-        for key in (
-            "options",
-            "parameters",
-            "jdbcOptions",
-            "sourceOptions",
-            "writeOptions",
-            "properties",
-        ):
-            found = (holder or {}).get(key) or {}
-            options |= options_of(found) if "@" in found else found
-        options |= (holder or {}).get("executorKafkaParams", {})
-    return options
-
-
-def jdbc_query(options: Json) -> str | None:
-    """The query that is sent to the database in place of a table's name."""
-    text: str = options.get("query") or options.get("dbtable", "")
-    return text if "query" in options or "(" in text else None
 
 
 class Datasets:
@@ -114,26 +101,39 @@ class Datasets:
         table = node.get("catalogTable") or node.get("tableMeta") or {}
         shapes = [node.snapshot.shape(attribute) for attribute in node["out"]]
         schema = schema_of(node["columns"], shapes, table.get("partitionColumnNames", ()))
+        added, holder = added_columns(node), holder_of(node)[0]
+        # A catalog must not take the columns of another state, or of a file list, for today's.
+        is_current = not any(map(holder.get, ("past", "branch", "system")))
+        schema = tuple(field for field in schema if is_current and field.name not in added)
         return [replace(dataset, schema=schema) for dataset in found]
+
+    def relations(self, root: Node) -> list[tuple[Dataset, Json]]:
+        """Each relation of a table format in or beneath a node: its table, and its holder."""
+        leaves = [node for node in _beneath(root) if node.get("out") and not node["children"]]
+        held = [(node, holder_of(node)[0]) for node in leaves]
+        return [
+            (dataset, holder)
+            for node, holder in held
+            if table_format_of(holder)
+            for dataset in self._find(node)
+        ]
 
     def _find(self, node: Node) -> list[Dataset]:
         if "plan" in node.get("relation", ()):  # a scan of a relation
             return self._find(node.plan("relation"))
-        holders = [node.get(key) for key in ("relation", "table", "scan", "stream", "dataSource")]
-        holder: Json = next(filter(None, holders), {})
+        holder, options = holder_of(node)
         table = node.get("catalogTable") or node.get("tableMeta") or holder.get("v1Table")
         if holder.get("@") == "DataSource":
             table = holder.get("catalogTable")
-        options = options_of(node.fields, *holders) | node.get("extraOptions", {})
-        if followed := node.get("stream", {}).get("path"):  # from Spark 4, and globs are kept
-            options["path"] = followed
         stored = self.of_connector(holder, options, streaming=node.get("isStreaming", False))
         if table:
             dataset = self.table(table)
             elsewhere = len(stored) == 1 and stored[0].kind != "path"
             return [replace(dataset, location=stored[0]) if elsewhere else dataset]
         if node.get("identifier"):
-            dataset = self.named([node.get("catalog", "spark_catalog"), *node["identifier"]])
+            parts = [node.get("catalog", "spark_catalog"), *node["identifier"]]
+            stored_as = table_format_of(holder)
+            dataset = self.named(stored_as.table_name(parts, holder) if stored_as else parts)
             if dataset.kind == "table":
                 known = holder.get("catalogTable")
                 return [
@@ -145,6 +145,8 @@ class Datasets:
                     )
                 ]
             return stored or [dataset]
+        if not stored and holder.get("@") == "PythonTable":  # its code alone knows what it reads
+            return [self.resolver.external(PYTHON_SOURCE, holder["shortName"].lower())]
         return stored
 
     def of_connector(self, holder: Json, options: Json, streaming: bool = False) -> list[Dataset]:
@@ -164,15 +166,17 @@ class Datasets:
         return [named] if named and not jdbc_query(options) else []
 
     def _paths(self, holder: Json, options: Json, streaming: bool) -> list[Dataset]:
-        written = options.get("path")
+        written, stored_as = options.get("path"), table_format_of(holder)
+        if stored_as and (folder := stored_as.folder(holder)):
+            return [self.path(folder)]
         if written and not _IS_PATH.match(written) and not _reads_files(holder):
             return []  # load("dataset.table") gives any connector its argument as a path
         if written and _GLOB.search(written):
             return [self.path(written, globs=True)]
         if "basepath" in options:
             return [self.path(options["basepath"])]
-        found = holder.get("location") or holder.get("deltaLog", {}).get("dataPath")
-        if streaming and holder.get("@") == "HadoopFsRelation" and format_of(holder) != "delta":
+        found = holder.get("location")
+        if streaming and holder.get("@") == "HadoopFsRelation" and not stored_as:
             # A micro-batch lists its own files, and the next will list others.
             return [self.path(file.rpartition("/")[0]) for file in found or ()]
         if found := found or holder.get("path"):
@@ -189,6 +193,16 @@ class Datasets:
         return self.path(folder if name.startswith("part-") else file)
 
 
+def _beneath(root: Node) -> list[Node]:
+    found, waiting = {}, [root]
+    while waiting:
+        node = waiting.pop()
+        if node.place not in found:
+            found[node.place] = node
+            waiting += node.plans()
+    return list(found.values())
+
+
 def _topics(holder: Json, options: Json) -> list[str]:
     if "assign" in options:
         return list(json.loads(options["assign"]))
@@ -197,14 +211,6 @@ def _topics(holder: Json, options: Json) -> list[str]:
 
 
 def _reads_files(holder: Json) -> bool:
+    if stored_as := table_format_of(holder):
+        return stored_as.loads_only_paths
     return holder.get("files", False) or format_of(holder) in _FILE_FORMATS
-
-
-def format_of(holder: Json) -> str | None:
-    described = holder.get("fileFormat") or holder
-    if ".delta." in described.get("class", ""):
-        return "delta"
-    name: str = next(filter(None, map(described.get, ("format", "shortName", "className"))), "")
-    package = described.get("class", "").split(".")[1:-1]
-    common = ("apache", "spark", "sql", "google", "cloud", "datastax", "execution", "datasources")
-    return name.lower() or next((part for part in package if part not in common), None)

@@ -1,10 +1,11 @@
-"""Rules for MERGE, UPDATE and DELETE: Delta's own commands, and Spark's rewrites for Iceberg."""
+"""Rules for MERGE, UPDATE and DELETE: as commands, and as Spark rewrites them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
 from spark_lineage.model import CONSTANT, Column, Dataset, Dependency, Flow, Source
+from spark_lineage.sources.spark.datasets import is_metadata
 from spark_lineage.sources.spark.effect import Effect
 from spark_lineage.sources.spark.expressions import Scope
 from spark_lineage.sources.spark.registry import command, operator
@@ -20,14 +21,18 @@ from spark_lineage.sources.spark.snapshot import (
 from spark_lineage.sources.spark.tracer import Tracer
 
 _CLAUSES = ("matched", "notMatched", "notMatchedBySource")
-_TARGET = ("target", "targetTable", "table", "child")
+_TARGET = ("target", "targetTable", "table", "relation")
 Assignment = tuple[Sequence[str], Value]
 
 
-def _stored(node: Node, tracer: Tracer) -> Dataset:
+def _leaf(node: Node) -> Node:
     while node.children:
         node = node.children[0]
-    dataset = tracer.datasets.of_node(node)[0]
+    return node
+
+
+def _stored(node: Node, tracer: Tracer) -> Dataset:
+    dataset = tracer.datasets.of_node(_leaf(node))[0]
     tracer.read(dataset)
     return dataset
 
@@ -82,11 +87,11 @@ def _assignments(items: Iterable[Json], scope: Scope) -> list[Assignment]:
     ]
 
 
-@command("MergeIntoCommand", "MergeIntoCommandEdge", "DeltaMergeInto", "MergeIntoTable")
-def _merge(node: Node, tracer: Tracer) -> Effect:
+@command("MergeIntoTable")
+def merge(node: Node, tracer: Tracer) -> Effect:
     target, source = node.plan(*_TARGET), node.plan("source", "sourceTable")
     scope = tracer.scope(tracer.trace(target), tracer.trace(source))
-    on = scope.values(node.expressions("condition", "mergeCondition"))
+    on = scope.values(node.expressions("condition", "mergeCondition", "matchedCondition"))
     conditions: list[Value] = []
     assignments: list[Assignment] = []
     for field in [group + kind for group in _CLAUSES for kind in ("Clauses", "Actions")]:
@@ -101,32 +106,40 @@ def _merge(node: Node, tracer: Tracer) -> Effect:
     return _effect("MERGE", _stored(target, tracer), assignments, relation)
 
 
-@command("UpdateCommand", "UpdateCommandEdge", "DeltaUpdateTable", "UpdateTable")
-@command("DeleteCommand", "DeleteCommandEdge", "DeltaDelete", "DeleteFromTable")
-def _update_or_delete(node: Node, tracer: Tracer) -> Effect:
+@command("UpdateTable")
+def update(node: Node, tracer: Tracer) -> Effect:
+    return _where("UPDATE", node, tracer)
+
+
+@command("DeleteFromTable")
+def delete(node: Node, tracer: Tracer) -> Effect:
+    return _where("DELETE", node, tracer)
+
+
+def _where(operation: str, node: Node, tracer: Tracer) -> Effect:
     target = node.plan(*_TARGET)
     rows = tracer.trace(target)
     scope = tracer.scope(rows)
     dataset = _stored(target, tracer)
-    keys = [_path(key, tracer.snapshot) for key in node.expressions("updateColumns")]
-    names = keys or [[field.name] for field in dataset.schema]
-    values = scope.values(node.expressions("updateExpressions"))
+    names = [[column[0]] for column in _leaf(target).get("columns", ())]
+    values = scope.values(node.expressions("updateExpressions", "alignedExpressions"))
     assignments = [
         *zip(names, values, strict=False),
         *_assignments(node.get("assignments", ()), scope),
     ]
     conditions = scope.values(node.expressions("condition"))
     relation = scope.relation.decided_by(Dependency.FILTER, conditions)
-    return _effect("UPDATE" if "Update" in node.kind else "DELETE", dataset, assignments, relation)
+    return _effect(operation, dataset, assignments, relation)
 
 
-@command("ReplaceData", "WriteDelta", "ReplaceIcebergData", "WriteIcebergDelta")
+@command("ReplaceData", "WriteDelta")
 def _rewritten(node: Node, tracer: Tracer) -> Effect:
     target = _stored(node.plan("originalTable"), tracer)
     operation, query = node.get("operation", "MERGE"), node.plan("query")
     copies = operation == "UPDATE" and node.kind.startswith("Replace")
     relation = _updated_copy(query, tracer) if copies else tracer.trace(query)
-    stored = {field.name for field in target.schema} if operation != "DELETE" else set()
+    columns = node.plan("originalTable").get("columns", ()) if operation != "DELETE" else ()
+    stored = {column[0].lower() for column in columns if not is_metadata(column)}
     assignments: list[Assignment] = []
     for (name, *_), value in zip(node.get("columns", ()), relation.columns, strict=False):
         if name.lower() in stored:

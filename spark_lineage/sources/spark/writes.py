@@ -9,9 +9,10 @@ from typing import Any
 from spark_lineage.model import CONSTANT, Change, Dataset, Dependency, Field
 from spark_lineage.model.process_parts import ChangeKind
 from spark_lineage.sources.spark import gaps
-from spark_lineage.sources.spark.datasets import format_of, is_metadata, options_of, schema_of
+from spark_lineage.sources.spark.connectors import format_of, options_of
+from spark_lineage.sources.spark.datasets import PYTHON_SOURCE, is_metadata, schema_of
 from spark_lineage.sources.spark.effect import Effect
-from spark_lineage.sources.spark.registry import command
+from spark_lineage.sources.spark.registry import command, table_formats
 from spark_lineage.sources.spark.relation import Value, reshaped
 from spark_lineage.sources.spark.snapshot import Json, Node
 from spark_lineage.sources.spark.tracer import Tracer
@@ -65,7 +66,7 @@ def _names(node: Node, field: str) -> list[str]:
     return [node.snapshot.name(attribute.id) for attribute in node.expressions(field)]
 
 
-def _insert(
+def insert(
     node: Node,
     tracer: Tracer,
     target: Dataset | None,
@@ -90,7 +91,7 @@ def _is_all_of(dataset: Dataset | None, path: str | None, tracer: Tracer) -> boo
 @command("InsertIntoHadoopFsRelationCommand")
 def _files(node: Node, tracer: Tracer) -> Effect | None:
     path = node["outputPath"]
-    if "_delta_log" in path.split("/"):
+    if any(each.own_folder in path.split("/") for each in table_formats()):
         return None
     if table := node.get("catalogTable"):
         target = tracer.datasets.table(table)
@@ -98,7 +99,7 @@ def _files(node: Node, tracer: Tracer) -> Effect | None:
         target = replace(tracer.datasets.path(path), format=format_of(node.fields))
     partial = node.get("staticPartitions") or tracer.snapshot.record.get("dynamic_overwrite")
     whole = not partial and _is_all_of(target, path, tracer)
-    return _insert(node, tracer, target, node["mode"] == "Overwrite", whole=whole)
+    return insert(node, tracer, target, node["mode"] == "Overwrite", whole=whole)
 
 
 @command("InsertIntoHiveTable")
@@ -107,7 +108,7 @@ def _hive_table(node: Node, tracer: Tracer) -> Effect:
     static = [name for name, given in node.get("partition", {}).items() if given]
     names = [field.name for field in target.schema if field.name not in static]
     whole = not node["table"].get("partitionColumnNames")
-    effect = _insert(node, tracer, target, node.get("overwrite", False), whole=whole, names=names)
+    effect = insert(node, tracer, target, node.get("overwrite", False), whole=whole, names=names)
     return replace(effect, columns=[*effect.columns, *[(n, Value(CONSTANT)) for n in static]])
 
 
@@ -117,12 +118,12 @@ def _directory(node: Node, tracer: Tracer) -> Effect:
     folder = tracer.datasets.path(path, local=node.get("isLocal", False))
     target = replace(folder, format=node.get("provider", "hive").lower())
     whole = _is_all_of(target, path, tracer)
-    return _insert(node, tracer, target, node.get("overwrite", False), whole=whole)
+    return insert(node, tracer, target, node.get("overwrite", False), whole=whole)
 
 
 @command("CreateDataSourceTableAsSelectCommand", "SaveAsV1TableCommand")
-@command("CreateHiveTableAsSelectCommand", "OptimizedCreateHiveTableAsSelectCommand")
-def _create_as_select(node: Node, tracer: Tracer) -> Effect:
+@command("CreateHiveTableAsSelectCommand")
+def create_as_select(node: Node, tracer: Tracer) -> Effect:
     table = node.get("table") or node["tableDesc"]
     target = replace(tracer.datasets.table(table), schema=())
     changes: list[ChangeKind] = (
@@ -164,24 +165,28 @@ def _view(node: Node, tracer: Tracer) -> Effect | None:
 
 
 @command("AppendData", "OverwriteByExpression", "OverwritePartitionsDynamic", "InsertOnlyMerge")
-@command("InsertIntoDataSourceCommand", "DeltaDynamicPartitionOverwriteCommand")
-def _into_relation(node: Node, tracer: Tracer) -> Effect | None:
+@command("InsertIntoDataSourceCommand")
+def into_relation(node: Node, tracer: Tracer) -> Effect | None:
     table = node.plan("table", "logicalRelation")
     holder = table.get("table") or table.get("relation") or {}
-    compacts = "rewritten-file-scan-task-set-id" in options_of(node.fields)
-    if compacts or holder.get("@") in _KEEP_NOTHING:
+    if holder.get("@") in _KEEP_NOTHING:
         return None
     found = tracer.datasets.of_node(table)
-    if not found or found[0].kind == "topic":
+    if not found or found[0].kind == "topic" or found[0].category == PYTHON_SOURCE:
         return _connector(node, tracer, holder, options_of(table.fields, holder, node.fields))
     target = found[0]
-    by_position = not node.get("isByName") and len(target.schema) == len(node.get("columns", ()))
-    names = [field.name for field in target.schema] if by_position else []
+    stored = [column[0] for column in table.get("columns", ()) if not is_metadata(column)]
+    by_position = not node.get("isByName") and len(stored) == len(node.get("columns", ()))
+    names = stored if by_position else []
     deleted = node.expressions("deleteExpr")
     whole = all(e.details.get("sql") == "true" for e in deleted) and "Dynamic" not in node.kind
-    whole = whole and "replacewhere" not in options_of(node.fields)
+    whole = (
+        whole
+        and not holder.get("branch")
+        and options_of(node.fields).get("branch", "main") == "main"
+    )
     overwrite = "Overwrite" in node.kind or node.get("overwrite", False)
-    effect = _insert(node, tracer, target, overwrite, whole=whole, names=names)
+    effect = insert(node, tracer, target, overwrite, whole=whole, names=names)
     if by_position and not tracer.snapshot.truncated:
         effect = _with_fields_of(table, effect)
     return replace(effect, operation="MERGE") if node.kind == "InsertOnlyMerge" else effect
@@ -197,21 +202,21 @@ def _with_fields_of(table: Node, effect: Effect) -> Effect:
     return replace(effect, columns=columns)
 
 
-@command("SaveIntoDataSourceCommand", "WriteIntoDelta")
+@command("SaveIntoDataSourceCommand")
 def _save(node: Node, tracer: Tracer) -> Effect:
-    return _connector(node, tracer, node.get("dataSource") or node.fields, options_of(node.fields))
+    return _connector(node, tracer, node.get("dataSource", {}), options_of(node.fields))
 
 
-@command("WriteToMicroBatchDataSource", "WriteToMicroBatchDataSourceV1", "WriteToDataSourceV2")
+@command("WriteToMicroBatchDataSource", "WriteToMicroBatchDataSourceV1")
 def _micro_batch(node: Node, tracer: Tracer) -> Effect | None:
     relation = node.plan("relation") if "relation" in node.fields else None
     sink = node.get("sink") or node.get("table") or (relation and relation.get("table")) or {}
     if sink.get("@") in _KEEP_NOTHING:
         return None
     if table := node.get("catalogTable"):
-        return _insert(node, tracer, tracer.datasets.table(table), False)
+        return insert(node, tracer, tracer.datasets.table(table), False)
     if relation and relation.get("identifier"):
-        return _insert(node, tracer, tracer.datasets.of_node(relation)[0], False)
+        return insert(node, tracer, tracer.datasets.of_node(relation)[0], False)
     return _connector(node, tracer, sink, options_of(node.fields, sink))
 
 
@@ -221,16 +226,16 @@ def _connector(node: Node, tracer: Tracer, holder: Json, options: Json) -> Effec
     if servers := options.get("kafka.bootstrap.servers") or options.get("bootstrap.servers"):
         return _kafka(node, tracer, target, servers)
     overwrite = node.get("mode") == "Overwrite" or "Overwrite" in node.kind
-    partial = "replacewhere" in options or options.get("partitionoverwritemode") == "dynamic"
+    partial = options.get("partitionoverwritemode") == "dynamic"
     whole = not partial and _is_all_of(target, options.get("path"), tracer)
-    effect = _insert(node, tracer, target, overwrite, whole=whole)
+    effect = insert(node, tracer, target, overwrite, whole=whole)
     if target is None:
         return _to_unknown(effect, f"It is not known where {holder.get('@', node.kind)} writes.")
     return effect
 
 
 def _kafka(node: Node, tracer: Tracer, topic: Dataset | None, servers: str) -> Effect:
-    effect = _insert(node, tracer, None, False)
+    effect = insert(node, tracer, None, False)
     chooser = dict(effect.columns).get("topic")
     if topic is None and chooser and chooser.constant:
         topic = tracer.datasets.resolver.topic(servers, chooser.constant)

@@ -1,8 +1,9 @@
 """The cases in cases/*.txt: how they are read, run on Spark, and compared.
 
-A case begins with `== name`, and perhaps the only major version of Spark that it is for. Python
+A case begins with `== name`, and perhaps the only version of Spark that it is for. Python
 follows, in which `sql()` runs statements and `show()` traces a DataFrame or a query without
 running it. After `--` come the processes that must result, as `describe` spells them.
+`note(written=, read=)` gives the versions and rows that the processes' runs must have.
 """
 
 import gzip
@@ -58,7 +59,8 @@ def cases(*groups, major=None):
             code, expected = re.split(r"(?m)^--\n", body)
             name, _, only = title.partition(" ")
             found.append(Case(group, name, only, code, expected.strip()))
-    return [case for case in found if not major or case.only in ("", f"(Spark {major})")]
+    wanted = ("", f"(Spark {major})", f"(Spark {str(major)[0]})")
+    return [case for case in found if not major or case.only in wanted]
 
 
 class Runner:
@@ -83,7 +85,7 @@ class Runner:
 
         from spark_lineage.listener.frames import snapshot_of
 
-        events = []
+        events, copied = [], []
 
         def show(query):
             frame = self.spark.sql(query) if isinstance(query, str) else query
@@ -100,10 +102,12 @@ class Runner:
             "sql": self.sql,
             "show": show,
             "ready": self._spool.new_events,  # what ran before it only set the stage
+            "settle": lambda: copied.extend(self._spool.new_events()),  # waits for the listener
+            "note": lambda **facts: events.append({"event": "note", **facts}),
         }
         self._spool.new_events()
         exec(compile(case.code, f"{FOLDER}/job.py", "exec"), names | self._names)
-        text = json.dumps(self._spool.new_events() + events)
+        text = json.dumps(copied + self._spool.new_events() + events)
         text = text.replace(self._warehouse, f"{FOLDER}/warehouse")
         text = text.replace(str(self._folder), FOLDER).replace(f"{HERE}/", "")
         return json.loads(re.sub(r"127\.0\.0\.1:\d+", "broker:9092", text))
@@ -139,6 +143,9 @@ def check(case, events):
     assert [Process.from_dict(process.to_dict()) for process in found] == found
     assert processes(events, restarts=True) == found
     assert "CANARY" not in json.dumps(events).upper()
+    for note in [event for event in events if event["event"] == "note"]:
+        assert [process.run.version for process in found] == note["written"]
+        assert [list(map(list, process.run.reads)) for process in found] == note["read"]
 
 
 def describe(process):

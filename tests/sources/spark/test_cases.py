@@ -1,14 +1,9 @@
 """Each case gives the expected processes: from its recorded snapshots, and on real Spark."""
 
-import importlib.metadata
-import subprocess
-import sys
-
 import pytest
 
 from tests.sources.spark import catalogue
-from tests.sources.spark.record import SESSIONS
-from tests.support.services import REPOSITORY, unavailable
+from tests.sources.spark.record import SESSIONS, cases_of, installed_spark, recorded_apart
 
 RECORDED = [
     pytest.param(catalogue.recording(major, session), case, id=f"spark{major}/{case}")
@@ -38,17 +33,8 @@ def test_on_spark(runner, group):
 
 @pytest.mark.spark
 @pytest.mark.slow
-def test_on_spark_with_delta_iceberg_and_kafka(kafka, tmp_path):
-    """They need jars and extensions from the start, so they have a JVM of their own."""
-    try:
-        major = importlib.metadata.version("pyspark")[0]
-    except importlib.metadata.PackageNotFoundError:
-        unavailable("pyspark is not installed")
-    output = tmp_path / "events.json.gz"
-    command = [sys.executable, "-m", "tests.sources.spark.record", "connectors", output]
-    result = subprocess.run(
-        [*command, "--broker", kafka.bootstrap], cwd=REPOSITORY, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr[-4000:]
-    for case in catalogue.cases(*SESSIONS["connectors"], major=major):
-        catalogue.check(case, catalogue.recorded(output)[str(case)])
+def test_on_spark_with_delta_and_kafka(kafka, tmp_path):
+    major = installed_spark()[0]
+    found = recorded_apart("connectors", tmp_path, "--broker", kafka.bootstrap)
+    for case in cases_of("connectors", major):
+        catalogue.check(case, found[str(case)])

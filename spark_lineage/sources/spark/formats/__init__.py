@@ -1,1 +1,1 @@
-"""What is particular to each table format."""
+"""What is particular to each table format. `registry.FORMATS` names the modules."""

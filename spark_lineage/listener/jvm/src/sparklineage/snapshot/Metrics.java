@@ -29,6 +29,8 @@ final class Metrics {
     // It depends on the session's settings, so only the command that ran knows it.
     Object dynamic = field(field(writer, "cmd"), "dynamicPartitionOverwrite");
     out.flag("dynamic_overwrite", Boolean.TRUE.equals(dynamic));
+    writeResolvedName(out, writer);
+    Scans.write(out, executedPlan);
     out.key("metrics").open('{');
     Object progress = field(writer, "commitProgress");
     if (progress != null) {
@@ -41,5 +43,15 @@ final class Metrics {
       }
     }
     out.close('}');
+  }
+
+  /** Some commands of table formats keep a name as it was typed, until they are planned. */
+  private static void writeResolvedName(Json out, Object command) {
+    Object name = field(command, "ident");
+    if (is(name, "Identifier") && is(field(command, "catalog"), "CatalogPlugin")) {
+      out.key("resolved").open('[').string((String) call(field(command, "catalog"), "name"));
+      list(call(name, "namespace")).forEach(part -> out.string((String) part));
+      out.string((String) call(name, "name")).close(']');
+    }
   }
 }

@@ -20,7 +20,11 @@ final class Options {
               + " table keyspace database collection dataset project hbase.table"
               + " hbase.table.name es.resource resource sfdatabase sfschema hoodie.table.name"
               + " spark.mongodb.database spark.mongodb.collection partitionoverwritemode"
-              + " rewritten-file-scan-task-set-id");
+              + " rewritten-file-scan-task-set-id readchangefeed readchangedata replaceusing branch"
+              + " hoodie.datasource.query.incremental.format hoodie.datasource.write.operation"
+              + " hoodie.datasource.write.payload.class hoodie.datasource.write.recordkey.field"
+              + " hoodie.datasource.write.partitionpath.field hoodie.table.recordkey.fields"
+              + " hoodie.table.partition.fields");
   private static final Set<String> PATHS = PlanCopy.setOf("path basepath location");
   private static final Set<String> URLS = PlanCopy.setOf("url sfurl");
   private static final Set<String> QUERIES = PlanCopy.setOf("dbtable query preparequery");
@@ -70,7 +74,7 @@ final class Options {
     if (URLS.contains(key)) {
       return Masking.url(value);
     }
-    if (key.equals("replacewhere")) {
+    if (key.equals("replacewhere") || key.equals("replaceon")) {
       return Masking.sql(value);
     }
     if (PATHS.contains(key) || key.equals("paths")) {
@@ -79,7 +83,7 @@ final class Options {
     return NAMES.contains(key) ? Secrets.withoutCredentials(value) : null;
   }
 
-  private static Map<String, Object> read(Object map) {
+  static Map<String, Object> read(Object map) {
     Map<String, Object> options = new LinkedHashMap<>();
     if (map instanceof Map) {
       ((Map<?, ?>) map).forEach((key, value) -> options.put(lower(key), value));

@@ -150,11 +150,19 @@ final class PlanCopy {
       boolean isChild = is(value, "LogicalPlan") && CHILDREN.contains(name) && !writes;
       if (!rows && !isChild && !SKIPPED.contains(name)) {
         copiesSchemas = writes || Boolean.FALSE.equals(field(plan, "isTempView"));
-        values.member(out, name, value, 0);
+        boolean keys = name.equals("partitionSpec") && is(value, "scala.collection.Map");
+        values.member(out, keys ? "partition" : name, value, 0);
       }
     }
     if (type.is("RowLevelWrite")) {
       out.put("operation", Scala.text(call(call(plan, "operation"), "command")));
+    }
+    if (writes && field(plan, "procedure") != null) {
+      Procedures.writeArguments(out, field(plan, "procedure"), field(plan, "args"));
+    }
+    if (writes && is(field(plan, "dataSource"), "DeltaDataSource")) {
+      Object path = Options.read(field(plan, "options")).get("path");
+      TableState.writeOpenLogs(out, field(plan, "dataSource"), String.valueOf(path));
     }
     if (type.is("LocalRelation")) {
       out.flag("inline", call(call(plan, "origin"), "sqlText") != null);

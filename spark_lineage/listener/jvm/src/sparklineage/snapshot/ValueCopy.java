@@ -18,9 +18,9 @@ final class ValueCopy {
   private static final Set<String> NAMES =
       PlanCopy.setOf(
           "provider className shortName newName sourceName topic targetColNameParts userSpecifiedColumns"
-              + " databaseName namespace");
+              + " databaseName namespace table columnAliases");
   private static final Set<String> COLUMNS = PlanCopy.setOf("outputColumnNames partitionColumnNames");
-  private static final Set<String> PATHS = PlanCopy.setOf("path paths location targetLocation");
+  private static final Set<String> PATHS = PlanCopy.setOf("path paths location targetLocation sourcePath");
   private static final Set<String> IDS = PlanCopy.setOf("id cteId loopId");
   private static final Set<String> PARTITIONS = PlanCopy.setOf("partition staticPartitions");
   /** Where connectors' objects keep what says which data they stand for. */
@@ -142,6 +142,8 @@ final class ValueCopy {
   private boolean writeHolder(Json out, Object value, Type type, int depth) {
     if (type.is("CatalogTable")) {
       table(out, value);
+    } else if (type.is("HoodieCatalogTable")) {
+      table(out, field(value, "table"));
     } else if (type.is("FileIndex")) {
       paths(out, list(call(value, "rootPaths")));
     } else if (type.is("org.apache.spark.rdd.RDD")) {
@@ -204,13 +206,7 @@ final class ValueCopy {
     if (type.is("JDBCRelation")) {
       Options.writePredicates(out, value);
     }
-    Object iceberg = field(value, "icebergTable");
-    if (iceberg != null) {
-      // Read from the metadata in memory; the table's own location() may refresh it first.
-      Object metadata = field(field(iceberg, "ops"), "currentMetadata");
-      member(out, "location", field(metadata, "location"), depth + 1);
-      out.put("format", "iceberg");
-    }
+    TableState.write(out, value);
     out.close('}');
   }
 

@@ -31,7 +31,7 @@ test-spark3: .venv-spark3/dev
 
 # Iceberg, Hudi and Paimon, on the newest Spark that all three have a release for.
 test-formats: .venv-spark4.0/dev
-	.venv-spark4.0/bin/python $(PYTEST) tests/sources/spark/test_formats.py -m slow
+	.venv-spark4.0/bin/python $(PYTEST) tests/sources/spark/test_formats.py -m slow -n 2
 
 # Both ends of the supported Pythons and sqlglots, with sqlglot in pure Python.
 # The package that carries the SARIF schema needs Python 3.11.
@@ -105,5 +105,6 @@ clean:
 
 .venv-spark4.0/dev: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install -q --no-compile -c constraints.txt -e . hypothesis pytest pytest-timeout pyspark==4.0.5
+	$(@D)/bin/pip install -q --no-compile -c constraints.txt -e . hypothesis pytest pytest-timeout \
+		pytest-xdist pyspark==4.0.5
 	touch $@

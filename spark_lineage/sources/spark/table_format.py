@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spark_lineage.model import Dataset
 from spark_lineage.sources.spark.effect import Effect
 from spark_lineage.sources.spark.snapshot import Json, Node
+
+if TYPE_CHECKING:
+    from spark_lineage.sources.spark.tracer import Tracer
 
 _FIGURES = ("tinyint", "smallint", "int", "bigint", "float", "double", "boolean", "timestamp")
 
@@ -54,10 +57,10 @@ class TableFormat:
         """What a column of a relation is, unless it is the table's own."""
         return None
 
-    def states(self, table: Dataset, node: Node, tracer: Any) -> list[Json]:
+    def states(self, table: Dataset, node: Node, tracer: Tracer) -> list[Json]:
         """What a command's plan holds of the table that it writes, such as its latest `commits`."""
         return [holder for dataset, holder in tracer.datasets.relations(node) if dataset == table]
 
-    def finished(self, effect: Effect, node: Node, tracer: Any) -> Effect | None:
+    def finished(self, effect: Effect, node: Node, tracer: Tracer) -> Effect | None:
         """What a command really did to a table of this format, given what its rule found."""
         return effect

@@ -8,54 +8,21 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
 
 from spark_lineage.sources.spark.driver import calls, sql_text
+from spark_lineage.sources.spark.driver.bindings import Bindings, Held
 from spark_lineage.sources.spark.driver.constants import alias_of
-from spark_lineage.sources.spark.driver.program import Function, Program, called_name, text_of
+from spark_lineage.sources.spark.driver.program import Program, called_name, text_of
 from spark_lineage.sources.spark.driver.slots import Role, Use
 
-_KEEP = (
-    ast.List,
-    ast.Tuple,
-    ast.Set,
-    ast.Starred,
-    ast.BoolOp,
-    ast.Await,
-    ast.Lambda,
-    ast.FormattedValue,
-)
+_COLLECTIONS = (ast.List, ast.Tuple, ast.Set, ast.ListComp, ast.SetComp, ast.GeneratorExp)
+_PASS_ON = (ast.Starred, ast.BoolOp, ast.Await, ast.Lambda, ast.FormattedValue)
 _MOST_TEXTS = 8
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp)
 
 
-class Held(NamedTuple):
-    """How an expression holds the value."""
-
-    form: Literal[
-        "rows",  # as they were fetched, so that a column's name still picks that column
-        "value",
-        "column",  # in a Column that has been given the name `detail`
-        "text",  # in the holes of the SQL template `detail`
-        "frame",  # it may be a DataFrame, whose use of the value is known already
-    ]
-    picked: str | None = None
-    detail: str | None = None
-
-    @property
-    def changed(self) -> Held:
-        return Held("value", self.picked)
-
-
-class Follower:
+class Follower(Bindings):
     def __init__(self, program: Program, *, whole: bool) -> None:
-        self._program = program
-        #: Otherwise code that is not in the program may call it, and read its variables.
-        self._whole = whole
-        self._seen: set[tuple[ast.AST, Held]] = set()
-        self._waiting: list[tuple[ast.AST, Held]] = []
-        self._uses: set[Use] = set()
+        super().__init__(program, whole=whole)
         self._texts: Counter[ast.AST] = Counter()
         #: Methods that are not known. One of a fetched object's own, as of pandas, makes no plan.
         self._unknown: list[tuple[ast.expr, Role, Held]] = []
@@ -73,14 +40,6 @@ class Follower:
             if receiver not in fetched:
                 self._use(role, held)
         return self._uses
-
-    def _reach(self, nodes: Iterable[ast.AST], held: Held) -> None:
-        new = {(node, held) for node in nodes} - self._seen
-        self._seen |= new
-        self._waiting += new
-
-    def _use(self, role: Role, held: Held, name: str | None = None) -> None:
-        self._uses.add(Use(role, name and name.lower(), held.picked))
 
     def _step(self, node: ast.AST, held: Held) -> None:
         parent = self._program.parents[node]
@@ -127,7 +86,7 @@ class Follower:
             case ast.Raise():
                 self._store(self._program.handlers, held.changed)
             case ast.Subscript(value, _, ast.Store()) if node is not value:
-                self._store([value], held.changed)
+                self._change(value, held)
             case ast.Dict(keys, values) if node in values:
                 name = text_of(keys[values.index(node)])
                 given = self._program.parents[parent]
@@ -138,7 +97,7 @@ class Follower:
             case ast.IfExp(test):
                 self._reach([parent], held.changed if node is test else held)
             case ast.expr():
-                keeps = isinstance(parent, (*_KEEP, *_COMPREHENSIONS))
+                keeps = isinstance(parent, (*_COLLECTIONS, *_PASS_ON))
                 self._reach([parent], held if keeps else held.changed)
 
     def _in_text(self, text: ast.expr, part: ast.AST, held: Held) -> Held:
@@ -148,83 +107,6 @@ class Follower:
         inner = held.detail if held.form == "text" else None
         found = sql_text.template(text, self._program, {part: inner or sql_text.HOLE})
         return Held("text", held.picked, found)
-
-    def _store(self, targets: Iterable[ast.AST], held: Held) -> None:
-        for target in targets:
-            match target:
-                case ast.Name(name) | ast.arg(name) | ast.MatchAs(_, str(name)):
-                    self._name(target, name, held)
-                case ast.ExceptHandler(_, str(name)):
-                    self._name(target, name, held)
-                case ast.Attribute(owner, name):
-                    self._reach(self._program.attributes.get(name, ()), held)
-                    self._reach(self._program.attributes.get("__dict__", ()), held.changed)
-                    self._reach(self._program.calls_of(calls.ALL_ATTRIBUTES), held.changed)
-                    if self._program.dotted(owner) or not self._whole:
-                        self._use("any", held)
-                    elif not isinstance(owner, ast.Name) or owner.id not in ("self", "cls"):
-                        self._store([owner], held.changed)
-                case ast.Subscript(owner) | ast.Call(ast.Attribute(owner)):
-                    self._store([owner], held.changed)
-                case ast.Call():  # such as globals()
-                    self._use("any", held)
-                case _:
-                    self._store(ast.iter_child_nodes(target), held)
-
-    def _name(self, place: ast.AST, name: str, held: Held) -> None:
-        program = self._program
-        variable = program.variable(place, name)
-        self._reach(program.loads.get(variable, ()), held)
-        for call in program.calls_of(calls.ALL_VARIABLES):
-            if variable[0] in program.enclosing(call):
-                self._reach([call], held.changed)
-        if isinstance(variable[0], ast.Module) or self._is_in_class(place):
-            self._reach(program.attributes.get(name, ()), held)
-            for other, dotted in program.imported.items():
-                if dotted.endswith((f".{name}", ".*")):
-                    alias = (other[0], name) if other[1] == "*" else other
-                    self._reach(program.loads.get(alias, ()), held)
-            if not self._whole:
-                self._use("any", held)
-
-    def _is_in_class(self, node: ast.AST) -> bool:
-        owners = (
-            o for o in self._program.enclosing(node) if isinstance(o, Function | ast.ClassDef)
-        )
-        return isinstance(next(owners, None), ast.ClassDef)
-
-    def _define(self, function: ast.AST, held: Held) -> None:
-        """The function gives the value, to its callers or to Spark."""
-        if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            self._reach([function], held)
-            return
-        program, name = self._program, function.name
-        self._name(function, name, held)
-        owner = program.parents[function]
-        if isinstance(owner, ast.ClassDef) and name in calls.CALLED_BY_SPARK:
-            self._define(owner, held.changed)
-        elif not self._is_named(function, name) and held.form != "frame":
-            self._use("any", held)  # it is called in a way that cannot be seen
-
-    def _is_named(self, function: ast.AST, name: str) -> bool:
-        program = self._program
-        imported = any(dotted.endswith(f".{name}") for dotted in program.imported.values())
-        loaded = program.variable(function, name) in program.loads
-        return loaded or imported or name in program.attributes
-
-    def _bind(self, function: ast.AST, held: Held, at: int | str | None = None) -> None:
-        """Gives the value to one parameter, by position or name, or else to all."""
-        if not isinstance(function, Function):
-            return
-        spec = function.args
-        positional = [p for p in (*spec.posonlyargs, *spec.args) if p.arg not in ("self", "cls")]
-        named, rest = [*positional, *spec.kwonlyargs], [p for p in (spec.vararg, spec.kwarg) if p]
-        chosen = (
-            positional[at : at + 1] if isinstance(at, int) else [p for p in named if p.arg == at]
-        )
-        self._store(
-            chosen or (rest if at is not None else named + rest), held if chosen else held.changed
-        )
 
     def _decide(self, branching: ast.AST, held: Held) -> None:
         """What is assigned under a condition tells something of it. Which plan runs is no value."""
@@ -237,8 +119,8 @@ class Follower:
             ):
                 if value and not any(_makes_frame(part) for part in ast.walk(value)):
                     self._reach([value], held)
-            elif isinstance(node, ast.Call) and called_name(node) in calls.STORES:
-                self._store([node.func.value] if isinstance(node.func, ast.Attribute) else [], held)
+            elif isinstance(node, ast.Attribute) and node.attr in calls.STORES:
+                self._change(node.value, held)
 
     def _member(self, attribute: ast.Attribute, held: Held) -> None:
         call = self._program.parents[attribute]
@@ -255,7 +137,7 @@ class Follower:
             self._reach([call], held if keeps else held.changed)
             self._call_back(call, held)
             if held.form == "rows" and any(k.arg == "inplace" for k in call.keywords):
-                self._store([attribute.value], held.changed)
+                self._change(attribute.value, held)
 
     def _give(self, call: ast.Call, argument: ast.AST, held: Held) -> None:
         program, name = self._program, called_name(call)
@@ -272,14 +154,13 @@ class Follower:
             if dotted.startswith("pyspark.pandas"):
                 self._use("any", held)
             elif package and isinstance(program.parents[call], ast.Expr):  # as heappush does
-                self._store(
-                    [a for a in call.args if isinstance(a, ast.Name) and a is not argument],
-                    held.changed,
-                )
+                for other in call.args:
+                    if isinstance(other, ast.Name) and other is not argument:
+                        self._change(other, held)
         elif receiver and (name == "sql" or name in calls.PUTS):
             self._put(call, argument, held)
         elif receiver and name in calls.STORES:
-            self._store([receiver], held if name == "append" else held.changed)
+            self._change(receiver, held, keeps=name == "append")
             self._reach([call], held.changed)
         elif held.form == "frame":
             self._reach([call], held)
@@ -345,7 +226,7 @@ class Follower:
             if method in calls.ALSO_ELSEWHERE:
                 self._reach([call], Held("frame", held.picked))
             if method in calls.STORES and isinstance(call.func, ast.Attribute):
-                self._store([call.func.value], held.changed)
+                self._change(call.func.value, held)
 
 
 def _picked(held: Held, name: str | None) -> Held:

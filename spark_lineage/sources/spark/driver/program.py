@@ -28,6 +28,7 @@ class Program:
         self.parents: dict[ast.AST, ast.AST] = {}
         self.calls: dict[str, list[ast.Call]] = defaultdict(list)
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
+        self.assigned_attributes: dict[str, list[ast.AST]] = defaultdict(list)
         self.definitions: dict[str, list[ast.stmt]] = defaultdict(list)
         self.handlers: list[ast.ExceptHandler] = []
         self.loads: dict[Variable, list[ast.Name]] = defaultdict(list)
@@ -87,6 +88,8 @@ class Program:
                     self.calls[called_name(node)].append(node)
                 case ast.Attribute(_, name, ast.Load()):
                     self.attributes[name].append(node)
+                case ast.Attribute(_, name):
+                    self.assigned_attributes[name].append(node)
                 case ast.Import() | ast.ImportFrom():
                     for name, dotted, files in self._imports(node, path):
                         self.imported[self.scope_of(node), name] = dotted
@@ -162,6 +165,27 @@ class Program:
             return []
         name = self.dotted(node) or (node.id if isinstance(node, ast.Name) else node.attr)
         return [*self.definitions.get(name.rpartition(".")[2], ())]
+
+    def sources_of(self, target: ast.AST) -> list[ast.expr]:
+        """The expressions whose own objects a name may be given, as an alias or an argument."""
+        match self.parents[target]:
+            case (
+                ast.Assign(_, value) | ast.For(_, value) | ast.AnnAssign(value=ast.expr() as value)
+            ):
+                return [value]
+            case ast.arguments(args=parameters) as signature if isinstance(target, ast.arg):
+                function = self.parents[signature]
+                name = getattr(function, "name", "")
+                name = getattr(self.parents[function], "name", name) if name == "__init__" else name
+                own = [each for each in parameters if each.arg not in ("self", "cls")]
+                at = own.index(target) if target in own else len(own)
+                return [
+                    given
+                    for call in self.calls.get(name, ())
+                    for given in call.args[at : at + 1]
+                    + [keyword.value for keyword in call.keywords if keyword.arg == target.arg]
+                ]
+        return []
 
     def sole_value(self, node: ast.expr) -> ast.expr:
         """The expression that a variable is given, if it is given only one; else the node."""

@@ -59,6 +59,13 @@ def test_it_goes_into_no_plan(uses, code):
         ("def f():\n  global g\n  g = row.n\ndef h():\n  df.limit(g)", ["limit n"]),
         ("def f(a, b=row.n):\n  df.limit(b)", ["limit n"]),
         ("def f(a, b):\n  df.limit(a)\n  df.where(b)\nf(1, b=row.n)", ["condition n"]),
+        ("def f(n, d):\n  d['k'] = row.n\na = {}\nf(1, a)\ndf.limit(a['k'])", ["limit n"]),
+        ("a = []\nb = a\nb.append(row.n)\ndf.limit(a[0])", ["limit n"]),
+        (
+            "class C:\n  def __init__(self, s): self.s = s\n  def f(self): self.s.add(row.n)\n"
+            "a = set()\nC(a)\ndf.limit(a)",
+            ["limit n"],
+        ),
         ("def f(*a):\n  df.limit(a[0])\nf(row.n)", ["limit n"]),
         ("list(map(lambda v: df.limit(v), row.ns))", ["limit ns"]),
         ("class C:\n  n: int\nc = C(row.n)\ndf.limit(c.n)", ["limit n"]),

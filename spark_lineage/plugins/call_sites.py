@@ -18,7 +18,7 @@ import pytest
 
 from spark_lineage.model import Process
 from spark_lineage.sources.readers.python.modules import INSTALLED
-from spark_lineage.sources.spark.processes import origin_of
+from spark_lineage.sources.spark.places import origin_of
 
 _JOB = "spark.lineage.job"
 _MARK = "called at "

@@ -21,14 +21,17 @@ def attached(*more):
 
 def test_spark_sql(tmp_path):
     statements = "CREATE TABLE a (x INT) STORED AS ORC; CREATE VIEW b AS SELECT x + 1 AS y FROM a"
+    statements += "; SELECT y AS shown FROM b"
+    reads = {"spark.lineage.selects": "true"}
     launcher = running.spark_home() / "bin/spark-sql"
-    command = [launcher, "--master", "local[1]", "--name", "nightly", *attached(), "-e", statements]
-    running.run(command, tmp_path, running.spark_environment())
-    _, view = processes(tmp_path / "lineage.jsonl")
+    command = [launcher, "--master", "local[1]", "--name", "nightly", *attached(reads)]
+    running.run([*command, "-e", statements], tmp_path, running.spark_environment())
+    _, view, read = processes(tmp_path / "lineage.jsonl")
     assert (view["job"], sources(view)) == ("nightly", {"y": ["default.a.x"]})
+    assert (read["operation"], sources(read)) == ("SELECT", {"shown": ["default.a.x"]})
 
 
-def test_a_connect_server_takes_each_job_name_from_its_client(tmp_path):
+def test_a_connect_server_keeps_its_clients_names_and_fetches_apart(tmp_path):
     port = free_port()
     binding = {
         "spark.connect.grpc.binding.address": "127.0.0.1",
@@ -41,17 +44,20 @@ from pyspark.sql import SparkSession
 for name in ("first", "second"):
     spark = SparkSession.builder.remote("sc://127.0.0.1:{port}").create()
     spark.conf.set("spark.lineage.job", name)
-    spark.read.schema("a INT").csv("in.csv").selectExpr("a + 1 AS b").write.csv(name)
+    rows = spark.read.schema("a INT, secret INT").csv("in.csv")
+    step = rows.select("secret").first()[0] if name == "first" else 1
+    rows.selectExpr(f"a + {{step}} AS b").write.csv(name)
     spark.stop()
 """
-    (tmp_path / "in.csv").write_text("1\n")
+    (tmp_path / "in.csv").write_text("1,2\n")
     file = tmp_path / "lineage.jsonl"
     with running.background(server, tmp_path / "server.log", running.spark_environment()):
         wait_until(lambda: is_listening(port), "the Connect server", timeout=300)
         running.run([sys.executable, "-c", client], tmp_path)
         wait_until(lambda: len(processes(file)) >= 2, "both writes")
     assert [(record["job"], sources(record)) for record in processes(file)] == [
-        (name, {"b": ["in.csv.a"]}) for name in ("first", "second")
+        ("first", {"b": ["in.csv.a", "in.csv.secret"]}),
+        ("second", {"b": ["in.csv.a"]}),
     ]
 
 
@@ -82,6 +88,8 @@ def test_a_scala_job_on_a_standalone_cluster(tmp_path):
             running.spark_lineage(tmp_path, *arguments, environment=environment)
 
     assert "".join(file.read_text() for file in tmp_path.glob("out/*.csv")) == "ADA\n"
-    [record] = processes(tmp_path / "lineage.jsonl")
+    record, fetched = processes(tmp_path / "lineage.jsonl")
     assert (record["job"], sources(record)) == ("example.CopyJob", {"shout": ["people.csv.name"]})
     assert record["origin"] == {"file": "CopyJob.scala", "line": 9}
+    assert sources(fetched) == {"who": ["people.csv.name"]}
+    assert "CopyJob.scala:10" in fetched["gaps"][0]["message"]

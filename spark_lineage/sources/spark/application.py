@@ -24,9 +24,11 @@ from spark_lineage.sources.spark.declarations import Declarations
 from spark_lineage.sources.spark.driver.fetches import Fetches
 from spark_lineage.sources.spark.driver.reads import Reads, result_of
 from spark_lineage.sources.spark.effect import Effect
-from spark_lineage.sources.spark.processes import failed, origin_of, process_of
-from spark_lineage.sources.spark.remembered_plans import RememberedPlan, RememberedPlans
+from spark_lineage.sources.spark.places import origin_of
+from spark_lineage.sources.spark.processes import failed, process_of
+from spark_lineage.sources.spark.remembered_plans import RememberedPlans
 from spark_lineage.sources.spark.saved_models import SavedModels
+from spark_lineage.sources.spark.saved_plan import RememberedPlan
 from spark_lineage.sources.spark.snapshot import Json, Snapshot, check_format
 from spark_lineage.sources.spark.streams import Streams
 from spark_lineage.sources.spark.tracer import ApplicationContext, Tracer

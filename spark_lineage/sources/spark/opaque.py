@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from spark_lineage.model import Dependency, Flow, digest
 from spark_lineage.sources.spark import gaps
+from spark_lineage.sources.spark.driver.slots import Slot
 from spark_lineage.sources.spark.registry import operator
 from spark_lineage.sources.spark.relation import Relation, Value
 from spark_lineage.sources.spark.snapshot import Expr, Node
@@ -25,6 +26,7 @@ def _returned(
     everything = Flow.merge(given.values())
     datasets = [source.column.dataset for source in everything.sources]
     possible = everything.opaque(gaps.opaque_code(what, function, datasets))
+    possible = Flow.merge([possible, tracer.carried(Slot("code"))])
     declared = tracer.declarations.returned
     return [declared(function, tracer.snapshot.name(a), given) or possible for a in output]
 
@@ -46,6 +48,7 @@ def table_function(
     given = _by_name([arg.id for arg in generator.args], args, tracer)
     given |= {str(position): arg.flow for position, arg in enumerate(args, 1)}
     default = declarations.call(name, [arg.flow for arg in args])
+    default = Flow.merge([default, tracer.carried(generator)])
     return [declarations.returned(name, tracer.snapshot.name(a), given) or default for a in output]
 
 

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 
 from spark_lineage.model import (
     Column,
     Dataset,
     Flow,
     Gap,
-    Origin,
     OutputColumn,
     Process,
     Source,
@@ -21,6 +19,7 @@ from spark_lineage.model import (
 )
 from spark_lineage.sources.spark import gaps
 from spark_lineage.sources.spark.effect import Effect
+from spark_lineage.sources.spark.places import origin_of
 from spark_lineage.sources.spark.relation import Value
 from spark_lineage.sources.spark.tracer import Tracer
 
@@ -91,18 +90,6 @@ def _also_reads(computed: Iterable[Flow], used: Iterable[Source]) -> tuple[Colum
     read = {source.column for flow in computed for source in flow.sources if not source.opaque}
     kept = {source.column for source in used}
     return tuple(sorted(column for column in read - kept if column.root not in kept))
-
-
-def origin_of(place: str | None, root: str | None) -> Origin | None:
-    """From "file:line", or a file alone."""
-    if not place:
-        return None
-    file, _, line = place.rpartition(":")
-    if not line.isdecimal():
-        file, line = place, ""
-    if root and PurePath(file).is_relative_to(root):
-        file = PurePath(file).relative_to(root).as_posix()
-    return Origin(file, int(line) if line else None)
 
 
 def failed(process: Process) -> Process:

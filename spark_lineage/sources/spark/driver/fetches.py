@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from spark_lineage.model import CONSTANT, Dependency, Flow, Origin
 from spark_lineage.sources.spark import gaps
 from spark_lineage.sources.spark.driver.slots import Slot, Use
+from spark_lineage.sources.spark.places import origin_of
 from spark_lineage.sources.spark.relation import Relation, Value
-from spark_lineage.sources.spark.remembered_plans import RememberedPlan, _PlanDecoder, _PlanEncoder
+from spark_lineage.sources.spark.saved_plan import RememberedPlan, decode_plan, encode_plan
 from spark_lineage.sources.spark.snapshot import Json
 
 if TYPE_CHECKING:
@@ -64,14 +65,14 @@ class Fetch:
     def record(self) -> dict[str, Any]:
         values = [Value(flow, name) for name, flow in self.columns.items()]
         relation = replace(Relation.of(dict(enumerate(values))), rows=self.rows)
-        plan = _PlanEncoder().plan(RememberedPlan(relation, (), ()))
+        plan = encode_plan(RememberedPlan(relation, (), ()))
         facts = [self.call, self.place, self.client, self.last_id, self.earlier]
         return {"facts": facts, "plan": plan}
 
     @staticmethod
     def from_record(record: Json) -> Fetch:
         call, place, client, last_id, earlier = record["facts"]
-        relation = _PlanDecoder(record["plan"]).plan(range(len(record["plan"]["columns"]))).relation
+        relation = decode_plan(record["plan"], range(len(record["plan"]["columns"]))).relation
         columns = {value.text: value.flow for value in relation.columns}
         return Fetch(
             call, place and Origin(*place), client, columns, relation.rows, last_id, earlier
@@ -138,17 +139,13 @@ class Fetches:
                     call, place = found or (fetch.call, fetch.place)
                     datasets = [source.column.dataset for source in flow.sources]
                     datasets += [dataset for gap in flow.gaps for dataset in gap.datasets]
-                    yield flow.opaque(gaps.driver_value(call, self._shown(place), datasets))
+                    shown = place and origin_of(str(place), self._root)
+                    yield flow.opaque(gaps.driver_value(call, shown, datasets))
 
     def _uses(self, fetch: Fetch) -> Sequence[Use]:
         if fetch.call in IN_SQL or fetch.client:
             return [Use("any")]
         return self._source.uses(fetch.call, fetch.place)
-
-    def _shown(self, place: Origin | None) -> Origin | None:
-        from spark_lineage.sources.spark.processes import origin_of
-
-        return place and origin_of(str(place), self._root)
 
     @cached_property
     def _source(self) -> JobSource:

@@ -29,13 +29,16 @@ final class CallSite {
       Pattern.compile(
           "(?:org\\.apache\\.(?:hudi|iceberg|paimon|spark\\.api\\.python\\.(?:SerDeUtil|PythonRDD\\$\\.infer))"
               + "|io\\.delta|com\\.databricks\\.spark\\.util)");
+  private static final Pattern PROCEDURE = Pattern.compile("\\.procedures\\.(\\w+Procedure)\\.");
 
+  private final String stack;
   private final String called;
   private final String caller;
   private Matcher python;
 
   CallSite(String longForm, String shortForm) {
-    String[] frames = (longForm == null ? "" : longForm).split("\n", 3);
+    stack = longForm == null ? "" : longForm;
+    String[] frames = stack.split("\n", 3);
     called = frames[0];
     caller = frames.length > 1 ? frames[1] : "";
     notePython(shortForm);
@@ -68,6 +71,12 @@ final class CallSite {
 
   boolean isInSqlServer() {
     return called.contains(".hive.thriftserver.") || caller.contains("org.apache.kyuubi.");
+  }
+
+  /** The class of the table format's procedure that asked, or null. */
+  String procedure() {
+    Matcher frame = PROCEDURE.matcher(stack);
+    return stack.contains(".procedures.") && frame.find() ? frame.group(1) : null;
   }
 
   /** The call by which the job's code got hold of data, such as "first", or null if it got none. */

@@ -89,12 +89,16 @@ final class Execution {
         fetch = fetch(name, selects);
         plan = Snapshots.ofRead(query, fetch != null, literals, maxBytes);
       }
+      if (plan == null && rootId == id && site.procedure() != null) {
+        plan = Snapshots.ofCall(site.procedure());
+      }
     } catch (Throwable error) {
       // Only the class: the message may quote the query.
       problem = error.getClass().getName();
       Log.warnSeldom("copy", "the plan of execution " + id + " could not be copied: " + problem);
     }
-    if (plan == null && problem == null && !hasRecordedChild) {
+    // Without its start, its children could not tell it that they wait for it.
+    if (plan == null && problem == null && !hasRecordedChild && started != null) {
       return null;
     }
     if (root != null) {
@@ -164,7 +168,7 @@ final class Execution {
     if (root != null && root.id != id && !root.site.isInStream()) {
       return null; // a table format's own queries
     }
-    if ("collectArrow".equals(name)) {
+    if (name != null && name.startsWith("collect") && name.endsWith("Arrow")) {
       return "collect"; // for a Spark Connect client
     }
     if ("cli".equals(name) || site.isInSqlServer()) {

@@ -1,5 +1,6 @@
 package sparklineage;
 
+import java.lang.ref.WeakReference;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Properties;
@@ -29,7 +30,7 @@ final class Recorder {
     Map<String, Object> event() throws ReflectiveOperationException;
   }
 
-  private final Object context;
+  private final WeakReference<Object> context; // the last tap outlives its context
   private final SpoolWriter writer;
   private final Counters counters;
   private final boolean literals;
@@ -46,7 +47,7 @@ final class Recorder {
   private Thread thread;
 
   Recorder(Object context, SpoolWriter writer, Settings settings, Counters counters) {
-    this.context = context;
+    this.context = new WeakReference<>(context);
     this.writer = writer;
     this.counters = counters;
     literals = settings.flag("literals");
@@ -82,7 +83,7 @@ final class Recorder {
   void jobStarted(SparkListenerJobStart start) throws ReflectiveOperationException {
     Properties properties = start.properties() == null ? new Properties() : start.properties();
     String id = properties.getProperty(EXECUTION_ID);
-    RddJob job = RddJob.started(start, properties, id != null, Reflect.call(context, "dagScheduler"));
+    RddJob job = RddJob.started(start, properties, id != null, Reflect.call(context.get(), "dagScheduler"));
     Execution execution = id == null ? null : running.get(Long.valueOf(id));
     if (job != null) {
       keep(runningJobs, start.jobId(), job);

@@ -109,6 +109,12 @@ public final class Snapshots {
         .anyMatch(rdd -> String.valueOf(call(rdd, "callSite")).startsWith("parallelize at ReadWrite.scala:"));
   }
 
+  /** Spark 4 runs CALL while it analyses it, so only the procedure's own queries show that it ran. */
+  public static String ofCall(String procedure) {
+    String call = "{\"@\":\"Call\",\"command\":true,\"children\":[],\"procedure\":{\"@\":\"" + procedure + "\"}}";
+    return "{\"root\":0,\"nodes\":[" + call + "],\"functions\":{}}";
+  }
+
   private static boolean changesData(Object plan) {
     if (is(plan, "Union") || is(plan, "WithCTE")) {
       return list(call(plan, "children")).stream().anyMatch(Snapshots::changesData);

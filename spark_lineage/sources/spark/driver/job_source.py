@@ -75,7 +75,9 @@ class JobSource:
             file = program.file_of(fetch)
             origin = Origin(str(file), fetch.func.end_lineno)
             found = Follower(program, whole=file in self._run_by_script).uses(fetch)
-            uses += [use._replace(fetch=(called_name(fetch), origin)) for use in found]
+            name = called_name(fetch)
+            named = None if name == "accumulator" else (name, origin)  # the action fills it
+            uses += [use._replace(fetch=named) for use in found]
         return uses
 
     def _fetches(self, call: str, place: Origin | None) -> list[ast.Call]:

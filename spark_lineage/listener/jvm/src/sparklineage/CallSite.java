@@ -14,7 +14,8 @@ final class CallSite {
   private static final Pattern FRAME = Pattern.compile("\\(([^():]+):(\\d{1,9})\\)");
   private static final Pattern NOT_USER_CODE =
       Pattern.compile("^(?:\\S*/)?(?:java|jdk|sun|scala|py4j|org\\.apache|org\\.sparkproject)\\.");
-  private static final Pattern PYTHON = Pattern.compile("(\\w+) at (.{1,1000}\\.py|<[\\w -]+>):(\\d{1,9})");
+  /** Line 0 is that of a class that the JVM makes for a method that py4j calls often. */
+  private static final Pattern PYTHON = Pattern.compile("(\\w+) at (.{1,1000}\\.py|<[\\w -]+>):([1-9]\\d{0,8})");
   /** The methods that hand rows, or something made of them, to their caller. */
   private static final Pattern FETCHES =
       Pattern.compile(

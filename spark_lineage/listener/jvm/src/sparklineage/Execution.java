@@ -18,6 +18,8 @@ final class Execution {
   long catalogEventsBefore = -1;
   /** Those that came while it ran, or null if they are not known. */
   List<Object> catalogEvents;
+  /** The procedure that it stands for, once it is described. */
+  String procedure;
   private Object lastJob;
   private long rootId;
   private Execution root;
@@ -27,7 +29,6 @@ final class Execution {
   private Object tags;
   /** What this session changed about its job, as each client of a shared server may. */
   private final Map<String, String> properties = new TreeMap<>();
-  private boolean hasRecordedChild;
 
   private Execution(long id) {
     this.id = id;
@@ -74,8 +75,12 @@ final class Execution {
     site.notePython(job.properties().getProperty("callSite.short"));
   }
 
-  /** The event for the spool, or null for an execution that has no bearing on lineage. */
-  Map<String, Object> describe(Object end, boolean selects, boolean literals, int maxBytes)
+  /**
+   * The event for the spool, or null for an execution that has no bearing on lineage.
+   *
+   * @param awaited the roots of recorded executions. Spark may announce a root only after its children.
+   */
+  Map<String, Object> describe(Object end, Map<Long, Long> awaited, boolean selects, boolean literals, int maxBytes)
       throws ReflectiveOperationException {
     String name = Reflect.text(end, "executionName");
     Throwable failure = (Throwable) Reflect.call(end, "executionFailure");
@@ -89,20 +94,20 @@ final class Execution {
         fetch = fetch(name, selects);
         plan = Snapshots.ofRead(query, fetch != null, literals, maxBytes);
       }
-      if (plan == null && rootId == id && site.procedure() != null) {
-        plan = Snapshots.ofCall(site.procedure());
-      }
+      procedure = plan == null && rootId == id ? site.procedure() : null;
+      plan = procedure == null ? plan : Snapshots.ofCall(procedure);
     } catch (Throwable error) {
       // Only the class: the message may quote the query.
       problem = error.getClass().getName();
       Log.warnSeldom("copy", "the plan of execution " + id + " could not be copied: " + problem);
     }
-    // Without its start, its children could not tell it that they wait for it.
-    if (plan == null && problem == null && !hasRecordedChild && started != null) {
+    if (awaited.remove(id) == null && plan == null && problem == null) {
       return null;
     }
+    if (rootId != id) {
+      Recorder.keep(awaited, rootId, id);
+    }
     if (root != null) {
-      root.hasRecordedChild = true;
       root.lastJob = root.lastJob == null && properties.containsValue(REDACTED) ? lastJob : root.lastJob;
     }
     long ended = Reflect.number(end, "time");

@@ -42,8 +42,10 @@ final class Recorder {
   private final Map<Long, Execution> running = new LinkedHashMap<>();
   private final Map<Integer, RddJob> runningJobs = new LinkedHashMap<>();
   private final Map<Integer, Boolean> runningForMl = new LinkedHashMap<>();
+  private final Map<Long, Long> awaited = new LinkedHashMap<>();
   private final CatalogEvents catalog = new CatalogEvents();
   private Map<String, Object> lastRddJob;
+  private String lastProcedure;
   private Thread thread;
 
   Recorder(Object context, SpoolWriter writer, Settings settings, Counters counters) {
@@ -70,7 +72,7 @@ final class Recorder {
     } else if (type.equals(SQL_END)) {
       Execution execution = Execution.ended(event, running);
       execution.catalogEvents = catalog.since(execution.catalogEventsBefore);
-      enqueue(() -> execution.describe(event, selects, literals, maxBytes));
+      enqueue(() -> describe(execution, event));
     } else if (type.equals(STREAM_START)) {
       enqueue(() -> stream(event, "stream_start", "name", Reflect.call(event, "name")));
     } else if (type.equals(STREAM_END)) {
@@ -108,13 +110,21 @@ final class Recorder {
     }
   }
 
+  /** A procedure runs several queries, and the first says all. */
+  private Map<String, Object> describe(Execution execution, Object end) throws ReflectiveOperationException {
+    Map<String, Object> event = execution.describe(end, awaited, selects, literals, maxBytes);
+    boolean repeats = execution.procedure != null && execution.procedure.equals(lastProcedure);
+    lastProcedure = execution.procedure;
+    return repeats ? null : event;
+  }
+
   private Map<String, Object> unlessRepeated(Map<String, Object> event) {
     boolean repeats = RddJob.repeats(event, lastRddJob);
     lastRddJob = event;
     return repeats ? null : event;
   }
 
-  private static <K, V> void keep(Map<K, V> started, K id, V value) {
+  static <K, V> void keep(Map<K, V> started, K id, V value) {
     started.put(id, value);
     if (started.size() > MAX_RUNNING) {
       started.remove(started.keySet().iterator().next());

@@ -1,6 +1,6 @@
 """What the listener costs a job, beside OpenLineage's Spark agent.
 
-    python -m benchmarks.listener [--rounds 3] [--tpcds 100] [--columns 2000] [--tiny 500]
+    python -m benchmarks.listener [--rounds 5] [--tpcds 25] [--columns 1000] [--tiny 200]
 
 One workload runs with no listener, with ours and with OpenLineage's, in alternating order. Both
 send OpenLineage events to the same real Kafka broker. CPU time is that of the whole process tree.
@@ -15,6 +15,7 @@ import re
 import resource
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -31,12 +32,18 @@ KAFKA_CLIENT = "org.apache.kafka:kafka-clients:4.1.0"
 JOB = Path(__file__).with_name("listener_job.py")
 COMMON = {"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": 1}
 COMMON |= {"spark.sql.ansi.enabled": "false", "spark.driver.memory": "2g"}
+#: The worker outlives the job's script, so its time is taken when it ends.
+TIMED_PYTHON = f"""#!/bin/bash
+TIMEFORMAT="%U %S"
+{{ time "{sys.executable}" "$@" 2>&1; }} 2>>worker.times
+"""
 
 
 def options(variant, bootstrap, topic):
     if variant == "ours":
         to = {"spark.lineage.to": f"openlineage+kafka://{bootstrap}/{topic}"}
-        return ["--jars", jar_path(), *conf(LISTENER, to, {"spark.lineage.spool": "spool"})]
+        to |= {"spark.lineage.spool": "spool", "spark.lineage.python": "./timed-python"}
+        return ["--jars", jar_path(), *conf(LISTENER, to)]
     if variant == "none":
         return []
     serializer = "org.apache.kafka.common.serialization.StringSerializer"
@@ -58,6 +65,8 @@ def measure(variant, workload, bootstrap, topic):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "workload.json").write_text(json.dumps(workload))
+        (folder / "timed-python").write_text(TIMED_PYTHON)
+        (folder / "timed-python").chmod(0o700)
         command = [spark_home() / "bin/spark-submit", "--master", "local[2]", *conf(COMMON)]
         command += [*options(variant, bootstrap, topic), JOB]
         environment = spark_environment(SPARK_LOCAL_IP="127.0.0.1")
@@ -69,6 +78,8 @@ def measure(variant, workload, bootstrap, topic):
             raise SystemExit((folder / "log").read_text()[-3000:])
         figures = json.loads((folder / "figures.json").read_text())
         figures["exit s"] = ended - figures.pop("ended")
+        if variant == "ours":
+            figures["worker CPU s"] = sum(map(float, (folder / "worker.times").read_text().split()))
         if lost := re.search(r"events lost.*", (folder / "log").read_text()):
             print(lost[0])
     return {"wall s": ended - started, "CPU s": children_cpu() - cpu_before, **figures}
@@ -89,20 +100,22 @@ def report(results):
         ]
         print(f"{name:34}" + "".join(f"{text:>26}" for text in texts))
 
-    def median(variant, name):
-        return statistics.median(run.get(name, 0) for run in results[variant])
-
-    base = median("none", "CPU s")
+    print("\nAdded to the CPU time of the same round's run without a listener:")
     for variant in list(results)[1:]:
-        own = median(variant, "listener threads CPU s") + median(variant, "worker CPU s")
-        own -= median("none", "listener threads CPU s")
-        added = median(variant, "CPU s") - base
-        print(f"{variant}: {added / base:+.1%} CPU in all, {own / base:.1%} in threads and worker")
+        pairs = list(zip(results[variant], results["none"], strict=True))
+        for label, seconds in (("in all", lambda run: run["CPU s"]), ("its own", own_seconds)):
+            added = sorted((seconds(run) - seconds(bare)) / bare["CPU s"] for run, bare in pairs)
+            spread = f"{added[0]:+.2%} to {added[-1]:+.2%}"
+            print(f"  {variant}, {label}: {statistics.median(added):+.2%} ({spread})")
+
+
+def own_seconds(run):
+    return run["listener threads CPU s"] + run.get("worker CPU s", 0)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
-    for name, default in {"rounds": 3, "tpcds": 100, "columns": 2000, "tiny": 500}.items():
+    for name, default in {"rounds": 5, "tpcds": 25, "columns": 1000, "tiny": 200}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     arguments = parser.parse_args()
     workload = {

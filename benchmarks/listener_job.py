@@ -1,6 +1,5 @@
 """The workload of benchmarks/listener.py. It ends right after its last write, without stop()."""
 
-import contextlib
 import json
 import os
 import re
@@ -26,26 +25,12 @@ def note_tap(phase):
         figures[f"tap ms an execution, {phase}"] = counters["median_microseconds"] / 1000
 
 
-def cpu_seconds(task):
-    fields = (task / "stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def thread_seconds():
     """Linux cuts a thread's name short, so the JVM's dump says which threads these are."""
     jcmd = Path(spark._jvm.System.getProperty("java.home"), "bin/jcmd")
     dump = subprocess.check_output([jcmd, str(os.getppid()), "Thread.print"], text=True)
     threads = re.findall(r'^"(.*?)" .* cpu=([\d.]+)ms', dump, re.M)
     return sum(float(ms) for name, ms in threads if LISTENER_THREADS.search(name)) / 1000
-
-
-def worker_seconds():
-    for process in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            sibling = f"\nPPid:\t{os.getppid()}\n" in (process / "status").read_text()
-            if sibling and b"listener.worker" in (process / "cmdline").read_bytes():
-                return cpu_seconds(process)
-    return 0
 
 
 for statement in workload["tables"] + workload["queries"]:
@@ -69,5 +54,4 @@ for n in range(workload["tiny"]):
 if workload["tiny"] > 1:
     note_tap("in the end")
     figures["listener threads CPU s"] = thread_seconds()
-    figures["worker CPU s"] = worker_seconds()
 Path("figures.json").write_text(json.dumps(figures | {"ended": time.time()}))

@@ -127,6 +127,7 @@ class ApplicationReader:
                 # A command's inner write has the same observations as the command.
                 for action in self._actions(event, observes=event is root or bool(query)):
                     actions = self._absorbing(action, actions, is_root=event is root)
+        self._context.last_query.clear()
         processes = [self._process(action, query, str(n)) for n, action in enumerate(actions)]
         return [process for process in processes if process]
 

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from spark_lineage.model import Dataset, Field, Resolver, split_name
@@ -63,6 +64,8 @@ class Datasets:
         self.resolver = resolver
         self._metastore = metastore
         self._directory = directory
+        # A plan names the same few folders many times.
+        self.path = lru_cache(maxsize=256)(self._path)
 
     def named(self, parts: Sequence[str]) -> Dataset:
         if _IS_PATH.match(parts[-1]):  # delta.`/lake/orders`
@@ -70,7 +73,7 @@ class Datasets:
         table = self.resolver.table(parts)
         return replace(table, metastore=self._metastore) if len(table.parts) == 2 else table
 
-    def path(self, text: str, *, globs: bool = False, local: bool = False) -> Dataset:
+    def _path(self, text: str, *, globs: bool = False, local: bool = False) -> Dataset:
         on_disk = local or self.resolver.qualify("/").scheme == "file"
         if local and not re.match(r"\w+:/", text):
             text = "file:" + (text if text.startswith("/") else f"{self._directory or ''}/{text}")

@@ -31,6 +31,8 @@ class ApplicationContext:
     remembered: RememberedPlans = field(default_factory=RememberedPlans)
     with_steps: bool = False
     fetches: Fetches = field(default_factory=lambda: Fetches({}, ""))
+    #: The query that was traced last, if it is of the same command: as its snapshot, and its state.
+    last_query: list[tuple[object, Tracer]] = field(default_factory=list)
 
 
 class Tracer:
@@ -69,6 +71,25 @@ class Tracer:
                 self._traced[node.place] = self._apply(node, inputs)
                 self._operator = around
         return self._traced[root.place]
+
+    def trace_query(self, query: Node) -> Relation:
+        """A command often runs a write of the very same query, which need not be traced twice."""
+        if self._traced or self.inputs:
+            return self.trace(query)
+        record, last = self.snapshot.record, self.context.last_query
+        nodes = [node.fields for node in self.snapshot.nodes if not node.get("command")]
+        key = query.place, nodes, record.get("names"), record.get("shapes")
+        if last and last[0][0] == key:
+            self._continue_from(last[0][1])
+        relation = self.trace(query)
+        last[:] = [(key, Tracer(self.snapshot, self.context)._continue_from(self))]
+        return relation
+
+    def _continue_from(self, other: Tracer) -> Tracer:
+        self.inputs, self.views = dict(other.inputs), dict(other.views)
+        self.steps, self.computed = list(other.steps), list(other.computed)
+        self._traced = dict(other._traced)
+        return self
 
     def trace_again(self, root: Node) -> Relation:
         """Trace a part of the plan without remembering the result."""

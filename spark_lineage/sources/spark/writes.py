@@ -35,7 +35,7 @@ def write(
     partitions: Sequence[str] = (),
 ) -> Effect:
     """The node's query goes to `target`, each column under its own name unless `names` has one."""
-    relation = tracer.trace(query_of(node))
+    relation = tracer.trace_query(query_of(node))
     if tracer.snapshot.truncated:
         relation = relation.returning((), ())
     typed = node.get("columns", ())

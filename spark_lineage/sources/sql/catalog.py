@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from spark_lineage.model import Dataset, Dependency, Flow, Origin, Resolver, symbols
+from spark_lineage.model import Dataset, Dependency, Field, Flow, Origin, Resolver, symbols
 from spark_lineage.sources.sql.heads import table_parts
 from spark_lineage.sources.sql.tracing.values import Entry, Named, Rows, SqlRelation, SqlValue
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 GLOBAL_TEMP = "global_temp"
+#: Kudu adds it to a key that is not unique. Neither `*` nor INSERT counts it.
+_KUDU_ID = "auto_incrementing_id"
 
 
 class Generated(NamedTuple):
@@ -24,6 +26,14 @@ class Generated(NamedTuple):
     name: str
     reads: tuple[str, ...]
     logic: str
+
+
+class ViewQuery(NamedTuple):
+    """A view's text, and where its names are looked up."""
+
+    text: str
+    database: str
+    catalog: str | None
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,9 @@ class Table:
     symbolic: bool = False
     #: The variable that stands for some of its columns, and so keeps its schema from being known.
     hidden_by: str | None = None
+    #: Kept only for a view of Spark's with a `*`, which WITH SCHEMA EVOLUTION is expanded anew.
+    query: ViewQuery | None = field(default=None, repr=False)
+    evolves: bool = False
 
     def same_as(self, other: Table) -> bool:
         return self._definition() == other._definition()
@@ -60,12 +73,17 @@ class Table:
 
 
 def stored(dataset: Dataset) -> SqlRelation:
-    columns = []
-    for name, kind, comment, *_ in dataset.schema:
+    def value(name: str, kind: str | None, comment: str | None = None) -> SqlValue:
         column = dataset.column(name)
-        value = SqlValue(Flow.of(column), f"{dataset.name}.{name}", kind, column, comment)
-        columns.append(Named(name, value))
-    return SqlRelation(columns, Rows(dataset.name, frozenset((dataset,))))
+        return SqlValue(Flow.of(column), f"{dataset.name}.{name}", kind, column, comment)
+
+    columns = [
+        Named(name, value(name, kind, comment)) for name, kind, comment, *_ in dataset.schema
+    ]
+    relation = SqlRelation(columns, Rows(dataset.name, frozenset((dataset,))))
+    if dataset.format == "kudu":
+        relation.index.setdefault(_KUDU_ID, value(_KUDU_ID, "bigint"))
+    return relation
 
 
 def _through(view: Dataset, body: SqlRelation) -> SqlRelation:
@@ -111,14 +129,22 @@ ViewName = Dataset | tuple[str, ...]
 Lookup = Callable[[Dataset], Table | Conflict | None]
 
 
+class Parameter(NamedTuple):
+    name: str
+    type: str
+    default: exp.Expr | None
+
+
 class Routine(NamedTuple):
     """A macro or a SQL function. It is traced again at each call."""
 
-    parameters: tuple[tuple[str, exp.Expr | None], ...]
+    parameters: tuple[Parameter, ...]
     body: exp.Expr
-    #: The names of a table function's columns, if it gives them. None for a scalar function.
-    columns: tuple[str, ...] | None
+    #: A table function's columns, if it gives them. None for a scalar function.
+    columns: tuple[Field, ...] | None
     database: str
+    #: The type of a scalar function, if it gives one.
+    returns: str | None = None
 
 
 @lru_cache(maxsize=8192)

@@ -23,6 +23,8 @@ class Dialect(NamedTuple):
     flat_set_operations: bool = False
     #: An unnamed expression is `_c3`, after its place, and not named after its text.
     numbered_names: bool = False
+    #: That place counts each column of an earlier `*`, as Hive's does in a view.
+    numbers_by_column: bool = False
     #: A lone `CAST(c AS ...)` is named `c`.
     cast_keeps_name: bool = True
     #: A select item may use the alias of an earlier one.
@@ -37,8 +39,14 @@ class Dialect(NamedTuple):
     star_lists_complex: bool = True
     #: "x" is a name, and not a string.
     double_quoted_names: bool = False
-    #: Every MERGE is WITH SCHEMA EVOLUTION.
-    merges_evolve: bool = False
+    #: Every MERGE and INSERT is WITH SCHEMA EVOLUTION.
+    schemas_evolve: bool = False
+    #: Spark 2's rule: a CTE hides one of its name in a later definition or a subquery expression.
+    outer_ctes_win: bool = False
+    #: A window may use the alias of a select item.
+    windows_see_aliases: bool = False
+    #: PIVOT and UNPIVOT apply to the one table before them, and keep its other columns and rows.
+    pivots_one_table: bool = False
     #: The values of an INTERSECT come from both sides, not just from the left.
     intersect_merges: bool = False
     #: grouping(c) comes from c.
@@ -49,8 +57,8 @@ class Dialect(NamedTuple):
     loose_commas: bool = False
     #: MERGE's `INSERT *` and `UPDATE SET *` match columns by position, not by name.
     merge_star_by_position: bool = False
-    #: `db.table.branch_x` and `db.table.tag_x` are that table.
-    branch_suffixes: bool = False
+    #: How many parts a table's name has at most. One more selects a branch, or metadata.
+    name_parts: int = 2
     #: PARTITION (b, a) gives the order of the dynamic partition columns.
     partitions_in_clause_order: bool = False
     #: The statement is one of a declarative pipeline's, where `LIVE.t` is the table t.
@@ -67,6 +75,7 @@ SPARK = Dialect(
     lateral_aliases=True,
     loose_commas=True,
     pipes=True,
+    name_parts=3,
     builtins=_BUILTINS
     | {"current_time", "current_path", "session_user", "user", "grouping__id", "_metadata"},
 )
@@ -77,7 +86,7 @@ HIVE = Dialect(
     numbered_names=True,
     intersect_merges=True,
     ctes_in_any_order=True,
-    branch_suffixes=True,
+    windows_see_aliases=True,
     builtins=_BUILTINS
     | {"grouping__id", "input__file__name", "block__offset__inside__file", "row__id"}
     | {"row__offset__inside__block", "row__is__deleted", "raw__data__size", "row__position"}
@@ -94,12 +103,15 @@ IMPALA = Dialect(
     grouping_has_sources=True,
     using_merges=False,
     nested_tables=True,
+    pivots_one_table=True,
     star_lists_complex=False,
     merge_star_by_position=True,
     partitions_in_clause_order=True,
     builtins=_BUILTINS
     | {"input__file__name", "file__position", "partition__spec__id"}
-    | {"iceberg__partition__serialized", "iceberg__data__sequence__number"},
+    | {"iceberg__partition__serialized", "iceberg__data__sequence__number", "row__id"}
+    | {"iceberg__first__row__id", "_file_row_id", "_file_last_updated_sequence_number"}
+    | {"_row_id", "_last_updated_sequence_number"},
 )
 #: For the queries that are sent to other databases.
 STANDARD = Dialect(

@@ -193,6 +193,13 @@ def opaque_code(what: str, origin: Origin, datasets: Iterable[Dataset]) -> Gap:
     return Gap("opaque_code", message, remedy, origin, datasets=named, subject=what)
 
 
+def file_statistics(origin: Origin, datasets: Iterable[Dataset]) -> Gap:
+    message = "A file's partition and bounds may hold values of any of the table's columns."
+    remedy = "Leave those columns of the metadata table out."
+    named = tuple(sorted(datasets))
+    return Gap("opaque_code", message, remedy, origin, datasets=named, subject="file statistics")
+
+
 def undefined_view(name: str, origin: Origin) -> Gap:
     message = f"Nothing that was read before this statement defines the temporary view {name}."
     remedy = "Read the file that defines it in the same run, as with %run or source."

@@ -40,6 +40,7 @@ _UNFINISHED = re.compile(
 _DIRECTIVE = re.compile(
     rf"""
       !(?!sql\s)(?:[^;\n]|;(?![^\S\n]*(?:{_VERBS}|select\s|with\s|!)))*
+    | compile\s+`[^`]*`[^;\n]*
     | (?:source|src|connect|shell|unset|rerun|help)[^\S\n][^;\n]*
     | (?:quit|exit|profile|summary|history|version|tip|help|connect|@-?\d+)
       (?=[^\S\n]*(?:;|--|\n|\Z))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from spark_lineage.model.secrets import may_be_secret, withheld
 from spark_lineage.model.symbols import mark
@@ -24,7 +24,22 @@ _COST_OF_A_VALUE = 256
 _REFERENCE = re.compile(r"\$\{[^\S\n]*([^\s${}'\";]+)[^\S\n]*\}")
 _NAMESPACES = ("hivevar", "var", "hiveconf", "sparkconf", "spark", "system", "env")
 
+#: The setting by which each engine stops replacing `${name}`.
+_SUBSTITUTE = {"hive": "hive.variable.substitute", "spark": "spark.sql.variable.substitute"}
+
 Name = tuple[str, str]
+
+
+def in_url(url: str) -> list[str]:
+    """The pairs in HiveServer2's JDBC URL: settings after `?`, and variables after `#`.
+
+    >>> in_url("jdbc:hive2://host/db;ssl=true?a=1;b=2#c=3")
+    ['hiveconf:a=1', 'hiveconf:b=2', 'c=3']
+    """
+    before, _, variables = url.partition("#")
+    settings = [pair for pair in before.partition("?")[2].split(";") if "=" in pair]
+    named = [pair if ":" in pair.partition("=")[0] else f"hiveconf:{pair}" for pair in settings]
+    return [*named, *[pair for pair in variables.split(";") if "=" in pair]]
 
 
 class RunawayVariablesError(ValueError):
@@ -33,6 +48,10 @@ class RunawayVariablesError(ValueError):
     def __init__(self, variable: str) -> None:
         super().__init__(f"${{{variable}}} expands to more than {_MOST_GROWTH >> 20} MB")
         self.variable = variable
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
 def _on_one_line(value: str, *, is_sql: bool) -> str:
@@ -73,6 +92,14 @@ class Variables:
         self._set.pop(self._name(name), None)
         self._given.pop(self._name(name), None)
         self._unset.add(self._name(name))
+
+    def reset(self, names: Sequence[str]) -> None:
+        """RESET, of all settings if none is named. Hive's restores only its own settings."""
+        is_hives = self._dialect == "hive"
+        for space, bare in list(self._set):
+            is_setting = bare.startswith("hive.") and space == "hiveconf" if is_hives else True
+            if is_setting and self._dialect != "impala" and (bare in names or not names):
+                del self._set[space, bare]
 
     def substitute(self, text: str) -> str:
         """The text with each variable replaced by its value, or by a mark if it has none."""
@@ -116,11 +143,15 @@ class Variables:
             self._spend(name, len(value) + _COST_OF_A_VALUE * len(within))
             value = _on_one_line(value, is_sql=not (found.quote or found.is_literal))
             value = self._substituted(value, (*within, name), found.quote)
-        if found.is_literal:
-            return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
-        return value
+        return quoted(value) if found.is_literal else value
 
     def _expanded(self, text: str) -> str:
+        switch = (
+            self._value(("hiveconf", _SUBSTITUTE.get(self._dialect, ""))) if "${" in text else ""
+        )
+        if switch and switch.strip("'\"`").lower() == "false":
+            return text
+
         def replacement(found: re.Match[str]) -> str:
             value = self._value(self._name(found[1]))
             if value is None:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from spark_lineage.model import Field, symbols
 from spark_lineage.model.secrets import is_secret_option, without_credentials
 from spark_lineage.sources.sql.syntax.cursor import Cursor
-from spark_lineage.sources.sql.syntax.errors import unsupported
 from spark_lineage.sources.sql.syntax.tokens import NUMBER, STRING
 from spark_lineage.sources.sql.syntax.types import read_type
 from spark_lineage.sources.sql.tracing.dispatch import registrar
@@ -32,10 +31,10 @@ _COLUMN_OPTIONS = word_set(
 #: The words of the clauses that say nothing about lineage.
 _LAYOUT = word_set(
     """CLUSTERED CLUSTER SORTED SORT DISTRIBUTED BY INTO BUCKETS SKEWED ON ROW FORMAT DELIMITED
-    FIELDS TERMINATED ESCAPED COLLECTION ITEMS MAP KEYS LINES SERDE INPUTFORMAT OUTPUTFORMAT
+    FIELDS TERMINATED ESCAPED COLLECTION ITEMS MAP KEYS LINES INPUTFORMAT OUTPUTFORMAT
     INPUTDRIVER OUTPUTDRIVER WITH PRIMARY NON UNIQUE KEY PARTITION PARTITIONS HASH RANGE ZORDER
     LEXICAL CACHED UNCACHED IN REPLICATION DISABLE ENABLE REWRITE SCHEMA BINDING COMPENSATION
-    TYPE EVOLUTION WRITE LOCALLY ORDERED AUTO NONE = , ( ' 0"""
+    TYPE EVOLUTION WRITE LOCALLY ORDERED AUTO NONE NOT ENFORCED METRICS = , ( ' 0"""
 )
 #: Options whose values name things. All other values are masked.
 _NAMING_OPTIONS = word_set(
@@ -47,12 +46,15 @@ _NAMING_OPTIONS = word_set(
 class Clauses:
     format: str | None = None
     handler: str | None = None
+    serde: str | None = None
     location: str | None = None
     #: Those with a type are new columns. The others name columns that are defined elsewhere.
     partitions: list[Field] = field(default_factory=list)
     options: dict[str, str] = field(default_factory=dict)
     #: Its format is no kind of file, so an option `path` need not be one.
     is_connector: bool = False
+    #: A view is WITH SCHEMA EVOLUTION.
+    evolves: bool = False
 
 
 _CLAUSES: dict[str, Callable[[Cursor, Clauses], None]] = {}
@@ -100,13 +102,12 @@ def read_clauses(cursor: Cursor) -> Clauses:
     while not cursor.done:
         word = cursor.word
         if cursor.accept("AS"):
-            if not cursor.at_query():
+            if not cursor.at_query() and cursor.word != STRING:  # a metric view's is YAML
                 raise cursor.unexpected("a query")
             break
         if word == "FLOW":
             break
-        if cursor.at("WITH", "METRICS") or word == "LANGUAGE":
-            raise unsupported("A metric view", cursor.offset)
+        clauses.evolves |= cursor.at("WITH", "SCHEMA", "EVOLUTION")
         if word in _CLAUSES:
             cursor.skip()
             _CLAUSES[word](cursor, clauses)
@@ -120,6 +121,8 @@ def read_clauses(cursor: Cursor) -> Clauses:
 
 
 def _at_query(cursor: Cursor) -> bool:
+    if cursor.at("WITH", "METRICS"):
+        return cursor.peek(2) == "(" or (cursor.peek(2), cursor.peek(3)) == ("AS", "(")
     if cursor.word == "WITH":
         return (
             cursor.peek(2) in ("AS", "(") and cursor.peek() not in _CLAUSES
@@ -138,6 +141,16 @@ def _at_query(cursor: Cursor) -> bool:
 @_clause("COMMENT")
 def _comment(cursor: Cursor, clauses: Clauses) -> None:
     cursor.string()
+
+
+@_clause("LANGUAGE")
+def _language(cursor: Cursor, clauses: Clauses) -> None:
+    cursor.expect("YAML")
+
+
+@_clause("SERDE")
+def _serde(cursor: Cursor, clauses: Clauses) -> None:
+    clauses.serde = cursor.string()
 
 
 @_clause("NULL")
@@ -190,6 +203,7 @@ def _storage(cursor: Cursor, clauses: Clauses) -> None:
             cursor.string(keep=True).lower() if cursor.word == STRING else cursor.name()
         )
         clauses.format = "iceberg" if "iceberg" in clauses.handler else None
+        clauses.format = "kudu" if clauses.handler == "kudu" else clauses.format
         return
     cursor.expect("AS")
     kind = cursor.name()

@@ -19,7 +19,7 @@ from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.types import parse_type, read_type, struct_of
 
 Edit = Callable[[list[Field]], list[Field]]
-_NOT_NEW_NAMES = frozenset({"TYPE", "COMMENT", "SET", "DROP", "FIRST", "AFTER"})
+_NOT_NEW_NAMES = frozenset({"TYPE", "COMMENT", "SET", "DROP", "FIRST", "AFTER", "SYNC", "UNSET"})
 
 
 def add(cursor: Cursor, table: Dataset) -> Dataset:
@@ -52,7 +52,11 @@ def rename(cursor: Cursor, table: Dataset) -> Dataset:
 
 
 def replace_all(cursor: Cursor, table: Dataset) -> Dataset:
-    new = read_columns(cursor.group())
+    return with_columns(table, read_columns(cursor.group()))
+
+
+def with_columns(table: Dataset, new: Sequence[Field]) -> Dataset:
+    """Other columns, and the same partitions."""
     names = {column.name for column in new}
     return _edited(
         table, (), lambda old: [*new, *[c for c in old if c.partition and c.name not in names]]
@@ -87,7 +91,7 @@ def change(cursor: Cursor, table: Dataset, *, renames: bool) -> Dataset:
             partition=old.partition,
             fields=typed.fields,
         )
-        position = Cursor(cursor.source, start + is_whole, cursor.end)
+        position = Cursor(cursor.source, start + is_whole, cursor.find((",",)))
         if position.find(("FIRST", "AFTER")) == position.end:
             return [changed if column is old else column for column in columns]
         return _placing(changed, position)([column for column in columns if column is not old])
@@ -122,13 +126,14 @@ def _placing(new: Field, position: Cursor) -> Edit:
 def _edited(table: Dataset, parents: Sequence[str], edit: Edit) -> Dataset:
     if not table.schema:
         return table
-    schema = _within(list(table.schema), parents, edit)
+    schema = within(list(table.schema), parents, edit)
     if table.format not in TABLE_FORMATS:
         schema.sort(key=lambda column: column.partition)
     return replace(table, schema=tuple(schema))
 
 
-def _within(columns: list[Field], parents: Sequence[str], edit: Edit) -> list[Field]:
+def within(columns: list[Field], parents: Sequence[str], edit: Edit) -> list[Field]:
+    """The columns, with an edit to the fields of the struct at a path."""
     if not parents:
         return edit(columns)
     return [
@@ -146,5 +151,5 @@ def _nested(column: Field, parents: Sequence[str], edit: Edit) -> Field:
         return column._replace(type=text, fields=inner.fields)
     if kind.kind != "struct":
         return column
-    fields = _within(list(column.fields or kind.fields), parents, edit)
+    fields = within(list(column.fields or kind.fields), parents, edit)
     return column._replace(type=struct_of((f.name, f.type) for f in fields), fields=tuple(fields))

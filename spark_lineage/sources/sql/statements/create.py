@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from spark_lineage.model import Change, Dataset, Field, Gap, symbols
 from spark_lineage.sources.sql import gaps
-from spark_lineage.sources.sql.catalog import GLOBAL_TEMP, Table
+from spark_lineage.sources.sql.catalog import GLOBAL_TEMP, Table, ViewQuery
 from spark_lineage.sources.sql.pushdown import jdbc_relation
 from spark_lineage.sources.sql.statements import definitions
+from spark_lineage.sources.sql.statements.avro import avro_columns
 from spark_lineage.sources.sql.statements.clauses import (
     TABLE_FORMATS,
     Clauses,
@@ -25,9 +26,11 @@ from spark_lineage.sources.sql.statements.effects import (
     statement,
 )
 from spark_lineage.sources.sql.statements.generated import read_generated
+from spark_lineage.sources.sql.statements.metrics import read_metrics
 from spark_lineage.sources.sql.statements.storage import pushed_query, storage_of
 from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.errors import unsupported
+from spark_lineage.sources.sql.syntax.tokens import STRING
 from spark_lineage.sources.sql.syntax.types import is_known, parse_type
 from spark_lineage.sources.sql.tracing.ctes import renamed
 from spark_lineage.sources.sql.tracing.readers import with_columns
@@ -45,6 +48,8 @@ OTHER_OBJECTS = word_set(
     APPLICATION CATALOG VOLUME SHARE RECIPIENT PROVIDER POLICY CONNECTION SERVER CREDENTIAL
     STORAGE SERVICE EXTERNAL LOCATION BLOOMFILTER FUNCTION"""
 )
+#: What Hive's storage handler adds to the columns of a topic.
+_KAFKA_COLUMNS = "__key binary, __partition int, __offset bigint, __timestamp bigint"
 _OF_OTHER_WAREHOUSES = word_set("DYNAMIC TRANSIENT SECURE STAGE FILE PIPE TASK STREAM WAREHOUSE")
 
 
@@ -61,7 +66,7 @@ def _create(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
         return _view(cursor, scope, modifiers)
     if cursor.accept_any(("FUNCTION", "MACRO")):
         definitions.define_routine(cursor, scope, temporary="TEMPORARY" in modifiers)
-    elif cursor.word in ("SCHEDULED", "PROCEDURE"):
+    elif cursor.word == "PROCEDURE":
         raise unsupported(f"CREATE {cursor.word}", cursor.offset)
     elif cursor.word in _OF_OTHER_WAREHOUSES:
         raise unsupported(f"Snowflake's CREATE {cursor.word}", cursor.offset)
@@ -73,7 +78,7 @@ def _create(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
 def _table(cursor: Cursor, scope: SelectScope, modifiers: set[str]) -> Sequence[StatementEffect]:
     context = scope.context
     unless_exists = cursor.accept("IF", "NOT", "EXISTS")
-    name = read_name(cursor, scope)
+    name = read_name(cursor, scope, is_new=True)
     if cursor.done and not (unless_exists and context.dialect.name == "spark"):  # for COPY INTO
         raise cursor.unexpected("columns, LIKE or AS")
     original = _cloned(cursor, scope)
@@ -123,6 +128,14 @@ def without_query(
     table: Dataset, columns: Sequence[Field], clauses: Clauses, scope: SelectScope
 ) -> StatementEffect:
     context = scope.context
+    if (derived := avro_columns(clauses)) is not None:
+        columns = derived or columns
+    if columns and "kafka" in (clauses.handler or ""):
+        declared = {column.name for column in columns}
+        columns = [
+            *columns,
+            *[c for c in parse_type(_KAFKA_COLUMNS).fields if c.name not in declared],
+        ]
     schema = _with_partitions(columns, clauses)
     table = replace(table, schema=schema)
     effect = StatementEffect(
@@ -141,8 +154,8 @@ def _cloned(cursor: Cursor, scope: SelectScope) -> SqlRelation | None:
     if not cursor.accept("CLONE"):
         return None
     original = read_name(cursor, scope)
-    if cursor.peek() == "AS" and cursor.peek(2) == "OF":
-        cursor.take(min(cursor.index + 4, cursor.end))
+    if cursor.word == "@" or (cursor.peek(), cursor.peek(2)) == ("AS", "OF"):
+        cursor.take(cursor.find(("TBLPROPERTIES", "LOCATION")))
     return scope.context.read(original)
 
 
@@ -234,7 +247,7 @@ def _view(cursor: Cursor, scope: SelectScope, modifiers: set[str]) -> Sequence[S
         if cursor.done and clauses.format:
             _temporary_source(parts, columns, clauses, scope)
         else:
-            query = renamed(read_query(cursor, scope), [column.name for column in columns], scope)
+            query = renamed(_body(cursor, scope), [column.name for column in columns], scope)
             definitions.define_temporary(parts, query, scope)
         return ()
     name = catalog.name(parts)
@@ -256,7 +269,23 @@ def define_view(
     scope: SelectScope,
 ) -> StatementEffect:
     """The cursor stands on the view's query."""
-    return view_of(operation, name, columns, clauses, read_query(cursor, scope), scope)
+    context, catalog, source = scope.context, scope.context.catalog, cursor.source
+    text = source.text[cursor.offset :] if "*" in source.words[cursor.index :] else ""
+    context.dialect = context.dialect._replace(numbers_by_column=context.dialect.name == "hive")
+    before = catalog.find(name) if operation == "ALTER_VIEW" else None
+    effect = view_of(operation, name, columns, clauses, _body(cursor, scope), scope)
+    if text and context.dialect.name == "spark" and (view := catalog.own(name)) and view.view:
+        # A list of names fixes the columns.
+        evolves = (clauses.evolves and not columns) or (
+            isinstance(before, Table) and before.evolves
+        )
+        query = ViewQuery(text, catalog.database, catalog.catalog)
+        catalog.define(replace(view, query=query, evolves=evolves))
+    return effect
+
+
+def _body(cursor: Cursor, scope: SelectScope) -> SqlRelation:
+    return read_metrics(cursor, scope) if cursor.word == STRING else read_query(cursor, scope)
 
 
 def view_of(

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sqlglot import exp
-
 from spark_lineage.model import CONSTANT, symbols
-from spark_lineage.sources.sql.catalog import Routine
+from spark_lineage.sources.sql import limits
+from spark_lineage.sources.sql.catalog import Parameter, Routine
 from spark_lineage.sources.sql.statements.clauses import read_columns
 from spark_lineage.sources.sql.statements.effects import (
     StatementEffect,
@@ -16,12 +15,15 @@ from spark_lineage.sources.sql.statements.effects import (
     statement,
 )
 from spark_lineage.sources.sql.syntax.cursor import Cursor
+from spark_lineage.sources.sql.syntax.errors import UnreadableError
 from spark_lineage.sources.sql.syntax.parsing import parse_expression, parse_query
+from spark_lineage.sources.sql.syntax.rewriter import internal
 from spark_lineage.sources.sql.syntax.tokens import STRING
 from spark_lineage.sources.sql.syntax.types import read_type
 from spark_lineage.sources.sql.tracing.ctes import renamed
+from spark_lineage.sources.sql.tracing.expressions import computed
 from spark_lineage.sources.sql.tracing.scope import SelectScope
-from spark_lineage.sources.sql.tracing.values import Named, Rows, SqlRelation, SqlValue
+from spark_lineage.sources.sql.tracing.values import Named, Rows, SqlRelation, SqlValue, values_of
 
 
 def define_temporary(parts: tuple[str, ...], relation: SqlRelation, scope: SelectScope) -> None:
@@ -75,7 +77,13 @@ def _use(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
 
 def _set_catalog(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     catalog = scope.context.catalog
-    catalog.catalog = cursor.string() if cursor.word == STRING else cursor.name()
+    if cursor.accept(":"):
+        catalog.catalog, catalog.symbolic = symbols.mark(cursor.name()), True
+    elif (name := constant_text(cursor, scope)) or cursor.peek() not in ("", "("):
+        catalog.catalog = name or symbols.mark("catalog")
+        catalog.symbolic |= not name
+    else:
+        catalog.catalog = cursor.name()
     catalog.database = "default"
     return ()
 
@@ -91,28 +99,29 @@ def define_routine(cursor: Cursor, scope: SelectScope, *, temporary: bool) -> No
     if cursor.word != "(" or not (is_macro or cursor.find(("RETURN",)) < cursor.end):
         return
     parameters = _parameters(cursor.group())
-    columns = None
+    columns = returns = None
     if cursor.accept("RETURNS", "TABLE"):
-        columns = tuple(c.name for c in read_columns(cursor.group())) if cursor.word == "(" else ()
+        columns = tuple(read_columns(cursor.group())) if cursor.word == "(" else ()
+    elif cursor.peek() != "NULL" and cursor.accept("RETURNS"):
+        returns = read_type(cursor).text
     if not is_macro:
         cursor.index = cursor.find(("RETURN",)) + 1
     is_query = columns is not None or (
         cursor.word != "(" and cursor.word != "MAP" and cursor.at_query()
     )
     body = parse_query(cursor) if is_query else parse_expression(cursor)
-    catalog.routines[name] = Routine(parameters, body, columns, catalog.database)
+    catalog.routines[name] = Routine(parameters, body, columns, catalog.database, returns)
 
 
-def _parameters(cursor: Cursor) -> tuple[tuple[str, exp.Expr | None], ...]:
+def _parameters(cursor: Cursor) -> tuple[Parameter, ...]:
     parameters = []
     while not cursor.done:
-        name = cursor.name()
-        read_type(cursor)
+        name, kind = cursor.name(), read_type(cursor)
         rest = cursor.take(cursor.find((",",)))
         rest.index = rest.find(("DEFAULT", "="))
         has_default = rest.accept_any(("DEFAULT", "="))
         default = parse_expression(rest.take(rest.find(("COMMENT",)))) if has_default else None
-        parameters.append((name, default))
+        parameters.append(Parameter(name, kind.text, default))
         cursor.accept(",")
     return tuple(parameters)
 
@@ -121,7 +130,10 @@ def _parameters(cursor: Cursor) -> tuple[tuple[str, exp.Expr | None], ...]:
 def _declare(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     cursor.skip()
     cursor.accept("OR", "REPLACE")
-    if cursor.peek() in ("CONDITION", "CURSOR"):
+    if cursor.peek() == "CONDITION":
+        return ()
+    if cursor.peek() in ("CURSOR", "ASENSITIVE", "INSENSITIVE"):
+        _declare_cursor(cursor, scope)
         return ()
     if cursor.peek() not in ("", "=", "DEFAULT"):
         cursor.accept_any(("VARIABLE", "VAR"))
@@ -133,6 +145,53 @@ def _declare(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     for name in names:
         _assign(name, Cursor(cursor.source, cursor.index) if has_default else None, scope)
     return ()
+
+
+def _declare_cursor(cursor: Cursor, scope: SelectScope) -> None:
+    name = cursor.name()
+    cursor.accept_any(("ASENSITIVE", "INSENSITIVE"))
+    cursor.expect("CURSOR", "FOR")
+    is_marked = cursor.source.words[cursor.end - 3 : cursor.end] == ["FOR", "READ", "ONLY"]
+    query = read_query(cursor.take(cursor.end - 3 * is_marked), scope)
+    scope.context.catalog.variables[internal(name)] = SqlRelation(query.columns, query.rows.flat())
+
+
+@statement("FETCH")
+def _fetch(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
+    cursor.skip()
+    if cursor.peek() != "INTO":
+        cursor.accept("NEXT")
+    cursor.accept("FROM")
+    offset, name = cursor.offset, cursor.dotted_name()[-1]
+    query = scope.context.catalog.variables.get(internal(name))
+    if query is None:
+        raise UnreadableError("no such cursor has been declared", offset)
+    cursor.expect("INTO")
+    assign_row(cursor, query, scope)
+    return ()
+
+
+def assign_row(variables: Cursor, row: SqlRelation, scope: SelectScope) -> None:
+    """Gives each variable in a list a column, or a single one a struct of several."""
+    names = [item.dotted_name()[-1] for item in variables.split()]
+    if len(names) == 1 and len(row.listed) > 1:
+        row = SqlRelation([Named("", SqlValue(computed(values_of(row.columns)), "row"))], row.rows)
+    for column in renamed(row, names, scope).listed:
+        _keep_variable(column.name, column.value, row.rows, scope)
+
+
+def constant_text(cursor: Cursor, scope: SelectScope) -> str | None:
+    """The value of strings and known variables, joined by `||` or concat, if that is all."""
+    cursor, text = Cursor(cursor.source, cursor.index, cursor.end), ""
+    while not cursor.done:
+        if cursor.word == STRING:
+            text += cursor.string()
+        elif not cursor.accept("CONCAT", "(") and not cursor.accept_any(("||", "(", ",", ")")):
+            parts = cursor.dotted_name() if cursor.at_name() and cursor.peek() != "(" else ("",)
+            if parts[-1] not in scope.context.catalog.constants:
+                return None
+            text += scope.context.catalog.constants[parts[-1]]
+    return text
 
 
 @statement("SET")
@@ -148,21 +207,18 @@ def _set(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
             assignment.expect("=")
             _assign(name, assignment, scope)
             continue
-        names = [item.dotted_name()[-1] for item in assignment.group().split()]
+        variables = assignment.group()
         assignment.expect("=")
-        relation = renamed(read_query(assignment, scope), names, scope)
-        for column in relation.listed:
-            _keep_variable(column.name, column.value, relation.rows, scope)
+        assign_row(variables, read_query(assignment, scope), scope)
     return ()
 
 
 def _assign(name: str, cursor: Cursor | None, scope: SelectScope) -> None:
     inner = scope.child()
-    is_text = cursor is not None and cursor.word == STRING and cursor.end == cursor.index + 1
-    text = cursor.source.tokens[cursor.index].text if cursor and is_text else None
+    text = None if cursor is None else constant_text(cursor, scope)
     value = SqlValue(CONSTANT, "null") if cursor is None else read_value(cursor, inner)
     _keep_variable(name, value, inner.rows, scope)
-    if text is not None:
+    if text is not None and len(text) <= limits.MAX_CHARACTERS:
         scope.context.catalog.constants[name] = text
 
 

@@ -1,21 +1,26 @@
-"""Statements of Delta Lake and Databricks: COPY INTO, and those that keep a table up."""
+"""Statements of Delta Lake and Databricks that bring files, or keep a table up."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from spark_lineage.model import Dataset
 from spark_lineage.sources.sql import gaps
+from spark_lineage.sources.sql.catalog import Table
 from spark_lineage.sources.sql.statements.clauses import read_options
 from spark_lineage.sources.sql.statements.effects import (
     StatementEffect,
     event,
     read_path,
     read_query,
+    read_table_name,
     read_target,
     statement,
 )
+from spark_lineage.sources.sql.statements.evolution import merges_schema, widened
 from spark_lineage.sources.sql.statements.insert import by_name, store
+from spark_lineage.sources.sql.statements.transfer import copied
 from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.errors import unsupported
 from spark_lineage.sources.sql.syntax.tokens import STRING
@@ -29,7 +34,7 @@ _UPKEEP = {
     "REORG": ("TABLE",),
     "GENERATE": ("SYMLINK_FORMAT_MANIFEST",),
     "CONVERT": ("TO", "DELTA"),
-    "UNDROP": ("TABLE",),
+    "UNDROP": (),
 }
 
 
@@ -51,6 +56,38 @@ def _restore(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     return [event("ALTER_TABLE", "ALTER", table)]
 
 
+@statement("PUT", "GET")
+def _file(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
+    """A client's file goes to a volume, or comes from one."""
+    is_upload = cursor.word == "PUT"
+    cursor.skip()
+    if not is_upload and cursor.accept("DIAGNOSTICS"):
+        return ()
+    source = read_path(cursor, scope, local=is_upload)
+    cursor.expect("INTO" if is_upload else "TO")
+    target = read_path(cursor, scope, local=not is_upload)
+    cursor.accept("OVERWRITE")
+    cursor.expect_end()
+    return [StatementEffect("LOAD", target, inputs=[source])]
+
+
+@statement("SYNC")
+def _sync(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
+    """A table of Hive's metastore gets a second name in Unity Catalog."""
+    cursor.skip()
+    if cursor.find(("DRY",)) < cursor.end:
+        return ()
+    if not cursor.accept("TABLE"):
+        raise unsupported("SYNC of tables that the text does not name", cursor.offset)
+    target = read_table_name(cursor, scope)
+    cursor.accept("AS", "EXTERNAL")
+    cursor.expect("FROM")
+    source = read_table_name(cursor, scope)
+    target = replace(target, schema=source.schema, format=source.format)
+    scope.context.catalog.define(Table(target, scope.context.origin))
+    return [copied("LOAD", source, target, scope)]
+
+
 @statement("COPY")
 def _copy(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     _hide_credentials(cursor)
@@ -70,10 +107,11 @@ def _copy(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
         query = _in_order(path, names, scope) if names else None
     _skip_access(cursor)
     cursor.expect("FILEFORMAT")
-    start = cursor.index
+    start, evolves = cursor.index, False
     while not cursor.done:
-        if cursor.accept_any(("FORMAT_OPTIONS", "COPY_OPTIONS")):
-            read_options(cursor.group())  # which marks the credentials among them
+        if kind := cursor.accept_any(("FORMAT_OPTIONS", "COPY_OPTIONS")):
+            options = read_options(cursor.group())  # which marks the credentials among them
+            evolves |= kind == "COPY_OPTIONS" and merges_schema(options)
         else:
             cursor.skip()
     if by_position:  # it leaves out identity columns, and the catalog does not say which they are
@@ -87,6 +125,7 @@ def _copy(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     if query is None:
         return [StatementEffect("LOAD", target, inputs=[path])]
     query.rows.add(cursor.source.logic(start, cursor.end))
+    target = widened(target, query.listed, scope) if evolves else target
     effect = StatementEffect("LOAD", target, rows=query.rows)
     store(by_name(query, effect), effect, scope, fills=True)
     return [effect]

@@ -12,6 +12,7 @@ from spark_lineage.model.process_parts import ChangeKind
 from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.errors import unsupported
 from spark_lineage.sources.sql.syntax.parsing import parse_expression, parse_query
+from spark_lineage.sources.sql.tracing import iceberg
 from spark_lineage.sources.sql.tracing.dispatch import registrar, value_of
 from spark_lineage.sources.sql.tracing.queries import trace_query
 from spark_lineage.sources.sql.tracing.scope import SelectScope
@@ -60,12 +61,17 @@ def read_value(cursor: Cursor, scope: SelectScope) -> SqlValue:
     return cursor.source.with_room(lambda: value_of(node, scope))
 
 
-def read_name(cursor: Cursor, scope: SelectScope) -> Dataset:
-    """A table, or Spark's delta.`/path`."""
+def read_name(cursor: Cursor, scope: SelectScope, *, is_new: bool = False) -> Dataset:
+    """A table, or Spark's delta.`/path`. A branch of a table is that table."""
     context, start = scope.context, cursor.index
     parts = cursor.dotted_name()
     written = [token.text for token in context.source.tokens[start : cursor.index : 2]]
-    return context.path(written[1], globs=False) if is_path(written) else context.table(parts)
+    if is_path(written):
+        return context.path(written[1], globs=False)
+    own, selector = (parts, "") if is_new else iceberg.split(parts, context)
+    if selector:
+        context.source.row_options.append(selector)
+    return context.catalog.name(own)
 
 
 def read_table_name(cursor: Cursor, scope: SelectScope) -> Dataset:

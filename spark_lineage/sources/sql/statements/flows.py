@@ -35,7 +35,7 @@ def enter_pipeline(scope: SelectScope) -> None:
 
 
 def read_pipeline_name(cursor: Cursor, scope: SelectScope) -> Dataset:
-    return scope.context.table(without_live(cursor.dotted_name(), scope))
+    return scope.context.catalog.name(without_live(cursor.dotted_name(), scope))
 
 
 def _read_target(cursor: Cursor, scope: SelectScope) -> Dataset:
@@ -60,7 +60,7 @@ def read_named_flow(cursor: Cursor, scope: SelectScope) -> StatementEffect:
 
 def read_inline_flow(cursor: Cursor, target: Dataset, scope: SelectScope) -> StatementEffect:
     """The cursor stands after the FLOW of CREATE STREAMING TABLE."""
-    if cursor.accept("INSERT"):
+    if cursor.accept("INSERT") or cursor.word == "REPLACE":
         cursor.accept("ONCE")
         return insert_into(target, "INSERT", cursor, scope)
     cursor.expect("AUTO", "CDC")

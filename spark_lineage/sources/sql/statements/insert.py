@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 from spark_lineage.model import Change, Dataset, Dependency, Field, symbols
 from spark_lineage.sources.sql import gaps
-from spark_lineage.sources.sql.catalog import Table
-from spark_lineage.sources.sql.statements.clauses import read_clauses
-from spark_lineage.sources.sql.statements.create import schema_of
+from spark_lineage.sources.sql.statements.clauses import read_clauses, read_options
 from spark_lineage.sources.sql.statements.effects import (
     StatementEffect,
     read_path,
@@ -20,14 +18,17 @@ from spark_lineage.sources.sql.statements.effects import (
     skip_hints,
     statement,
 )
+from spark_lineage.sources.sql.statements.evolution import merges_schema, widened
 from spark_lineage.sources.sql.statements.generated import generated_values
 from spark_lineage.sources.sql.syntax.cursor import QUERY_WORDS, Cursor
-from spark_lineage.sources.sql.syntax.tokens import STRING
+from spark_lineage.sources.sql.syntax.tokens import NUMBER, STRING
+from spark_lineage.sources.sql.syntax.types import parse_type
 from spark_lineage.sources.sql.tracing.expressions import computed, reshaped
 from spark_lineage.sources.sql.tracing.scope import SelectScope
 from spark_lineage.sources.sql.tracing.values import (
     NULL,
     Entry,
+    FromItem,
     Named,
     Rows,
     SqlRelation,
@@ -36,11 +37,31 @@ from spark_lineage.sources.sql.tracing.values import (
     by_position,
     unplaced,
 )
+from spark_lineage.sources.sql.vocabulary import word_set
 
 
 class Partitions(NamedTuple):
     static: dict[str, SqlValue]
     dynamic: list[str]
+
+
+class Replaced(NamedTuple):
+    #: From the word after REPLACE.
+    condition: Cursor
+    #: The target's.
+    alias: str | None
+
+
+class _TargetClauses(NamedTuple):
+    names: list[str] | None
+    partitions: Partitions
+    is_by_name: bool
+    replaced: Replaced | None
+    #: An option asks for schema evolution.
+    merges: bool
+
+
+_BEFORE_OPERAND = word_set("WHERE ON AND OR NOT IN EXISTS BETWEEN DISTINCT FROM WHEN THEN ELSE")
 
 
 @statement("SELECT", "VALUES", "TABLE", "(", "MAP", "REDUCE")
@@ -73,7 +94,7 @@ def _insert(cursor: Cursor, scope: SelectScope, shared_from: Cursor | None) -> S
     is_upsert = cursor.word == "UPSERT"
     cursor.skip()
     skip_hints(cursor)
-    evolves = cursor.accept("WITH", "SCHEMA", "EVOLUTION")
+    evolves = cursor.accept("WITH", "SCHEMA", "EVOLUTION") or scope.context.dialect.schemas_evolve
     overwrites = cursor.accept("OVERWRITE")
     if not cursor.accept("INTO") and not overwrites and cursor.word != "TABLE":
         raise cursor.unexpected("INTO or OVERWRITE")
@@ -97,25 +118,31 @@ def insert_into(
     evolves: bool = False,
 ) -> StatementEffect:
     """The cursor stands after the target's name."""
-    names, partitions, is_by_name, replaces = _target_clauses(cursor, scope, target)
+    last_name = cursor.source.tokens[cursor.index - 1].text.lower()
+    is_branch = last_name in cursor.source.row_options
+    names, partitions, is_by_name, replaced, merges = _target_clauses(cursor, scope)
+    alias = _query_alias(cursor) if replaced else None
     is_bare = names == [] and cursor.done  # Impala's INSERT INTO t () writes a row of nulls
     query = SqlRelation([], Rows()) if is_bare else read_query(cursor, scope, shared_from)
     rows = Rows(query.rows.logic)
     rows.include(query.rows)
-    if replaces.tables or replaces.logic:
+    if replaced:
+        replaces = _replaced_rows(replaced, target, query, alias, scope)
         rows.include(replaces)
         rows.add(replaces.logic)
-    if evolves and is_by_name:
-        target = widened(target, query.listed, scope)
+    if evolves or merges:
+        target = _evolved(target, query, names, partitions, scope, is_by_name=is_by_name)
     effect = StatementEffect(operation, target, rows=rows)
-    if operation == "INSERT_OVERWRITE" and not partitions.static and not partitions.dynamic:
+    if operation == "INSERT_OVERWRITE" and not (
+        is_branch or partitions.static or partitions.dynamic
+    ):
         effect.changes = [Change("OVERWRITE", target)]
     if is_by_name or (target.kind == "path" and names is None and not target.schema):
         given = by_name(query, effect)
     else:
         given = _by_position(query, names, partitions, effect, scope)
     given += [Named(name, value) for name, value in partitions.static.items()]
-    store(given, effect, scope, fills=operation != "UPSERT")
+    store(given, effect, scope, fills=operation != "UPSERT", fields_by_name=is_by_name)
     if (
         effect.gaps
         or query.unlisted
@@ -125,24 +152,33 @@ def insert_into(
     return effect
 
 
-def widened(target: Dataset, columns: Sequence[Named], scope: SelectScope) -> Dataset:
-    """A table whose schema evolves gains the columns that it lacks."""
-    catalog = scope.context.catalog
-    found = catalog.find(target) if target.schema and target.kind == "table" else None
-    if not isinstance(found, Table):
+def _evolved(
+    target: Dataset,
+    query: SqlRelation,
+    names: list[str] | None,
+    partitions: Partitions,
+    scope: SelectScope,
+    *,
+    is_by_name: bool,
+) -> Dataset:
+    """By position, the values beyond the table's last column bring their own names."""
+    if is_by_name:
+        query.rows.gaps += [unlisted.gap for unlisted in query.unlisted if target.schema]
+        return widened(target, query.listed, scope)
+    if query.unlisted:
         return target
+    if names is None:
+        taken = sum(field.name not in partitions.static for field in target.schema)
+        return widened(target, query.listed[taken:], scope)
     own = {field.name for field in target.schema}
-    added = schema_of([column for column in columns if column.name not in own])
-    target = replace(target, schema=(*target.schema, *added))
-    catalog.define(replace(found, dataset=target))
-    return target
+    pairs = zip(names, query.listed, strict=False)
+    return widened(target, [Named(n, column.value) for n, column in pairs if n not in own], scope)
 
 
-def _target_clauses(
-    cursor: Cursor, scope: SelectScope, target: Dataset
-) -> tuple[list[str] | None, Partitions, bool, Rows]:
+def _target_clauses(cursor: Cursor, scope: SelectScope) -> _TargetClauses:
     """The engines put these in different orders."""
-    names, partitions, is_by_name, replaces = None, Partitions({}, []), False, scope.child()
+    names, partitions, is_by_name, replaced = None, Partitions({}, []), False, None
+    alias, merges = None, False
     while True:
         skip_hints(cursor)
         if cursor.accept("PARTITION"):
@@ -153,24 +189,82 @@ def _target_clauses(
         elif cursor.accept("BY", "NAME"):
             is_by_name = True
         elif cursor.accept("REPLACE"):
-            _read_replaced(cursor, replaces, target)
-        elif cursor.at("WITH", "(") or (cursor.word == "AS" and cursor.peek() not in QUERY_WORDS):
+            replaced = Replaced(cursor.take(_end_of_replace(cursor)), alias)
+        elif cursor.at("WITH", "("):
             cursor.skip()
-            cursor.skip()
-        elif not cursor.accept("IF", "NOT", "EXISTS"):
-            return names, partitions, is_by_name, replaces.rows
+            merges = merges_schema(read_options(cursor.group()))
+        elif cursor.peek() not in QUERY_WORDS and cursor.accept("AS"):
+            alias = cursor.name()
+        elif cursor.accept("IF", "NOT", "EXISTS"):
+            continue
+        elif _at_alias(cursor) and alias is None:
+            alias = cursor.name()
+        else:
+            return _TargetClauses(names, partitions, is_by_name, replaced, merges)
 
 
-def _read_replaced(cursor: Cursor, scope: SelectScope, target: Dataset) -> None:
-    """Spark's REPLACE WHERE: the target's own columns decide which of its rows stay."""
-    scope.add(scope.context.read(target), [target.parts[-1:]])
+def _at_alias(cursor: Cursor) -> bool:
+    """Only REPLACE lets the target have an alias without AS."""
+    if not cursor.at_name() or cursor.word in QUERY_WORDS:
+        return False
+    return (
+        cursor.peek() in ("REPLACE", "BY", "WITH", "(") and cursor.find(("REPLACE",)) < cursor.end
+    )
+
+
+def _end_of_replace(cursor: Cursor) -> int:
+    """Where the query begins. A subquery of the condition follows an operator."""
+    if cursor.word == "USING":
+        return cursor.source.partner.get(cursor.index + 1, cursor.index) + 1
+    words = cursor.source.words
+    for place in cursor.places():
+        before = words[place - 1]
+        is_operand = before in (")", "]", STRING, NUMBER) or (
+            cursor.source.is_name(place - 1) and before not in _BEFORE_OPERAND
+        )
+        rest = Cursor(cursor.source, place, cursor.end)
+        if is_operand and (rest.at_query() or rest.at("BY", "NAME")):
+            return place
+    return cursor.end
+
+
+def _query_alias(cursor: Cursor) -> str | None:
+    """Cuts the alias off `(query) AS s`."""
+    if cursor.word != "(":
+        return None
+    rest = Cursor(cursor.source, cursor.source.partner[cursor.index] + 1, cursor.end)
+    end = rest.index
+    rest.accept("AS")
+    if rest.end != rest.index + 1:
+        return None
+    cursor.end = end
+    return rest.name()
+
+
+def _replaced_rows(
+    replaced: Replaced, target: Dataset, query: SqlRelation, alias: str | None, outer: SelectScope
+) -> Rows:
+    """Spark's REPLACE WHERE, ON and USING: what decides which of the target's own rows stay."""
+    cursor, scope = replaced.condition, outer.child()
+    own = scope.add(
+        scope.context.read(target), [(replaced.alias,) if replaced.alias else target.parts[-1:]]
+    )
     if cursor.accept("USING"):
-        values = [scope.resolve((name,))[0] for name in cursor.names()]
+        new = FromItem(query)
+        values = [
+            scope.column_of([side], name, None) or scope.resolve((name,))[0]
+            for name in cursor.names()
+            for side in (own, new)
+        ]
     else:
-        cursor.expect("WHERE")
-        values = [read_value(cursor.take(cursor.find(QUERY_WORDS - {"MAP"})), scope)]
+        if cursor.accept("ON"):
+            scope.add(query, [(alias,)] if alias else ())
+        else:
+            cursor.expect("WHERE")
+        values = [read_value(cursor, scope)]
     for value in values:
         scope.rows.decide(Dependency.FILTER, [value.flow], value.logic)
+    return scope.rows
 
 
 def read_partitions(cursor: Cursor, scope: SelectScope) -> Partitions:
@@ -208,6 +302,8 @@ def _by_position(
         # Spark takes several dynamic partitions in the table's order, which is not known.
         in_order = context.dialect.name != "spark" or len(dynamic) == 1
         return _without_names(query.columns, dynamic if in_order else [], effect)
+    if names is not None and len(names) == len(query.listed) == len(query.columns):
+        dynamic = []  # which Hive leaves null
     if names is None:
         moved = dynamic if context.dialect.partitions_in_clause_order else []
         names = [
@@ -217,6 +313,10 @@ def _by_position(
         if any(map(symbols.is_mark, partitions.dynamic)) and not query.unlisted:
             names = names[: max(len(query.columns), sum(not f.partition for f in target.schema))]
     names = [name for name in (*names, *dynamic) if name not in partitions.static]
+    if len(names) < len(query.columns) and context.dialect.name == "hive":
+        # The partition columns that a list leaves out take the last values.
+        given = {*names, *partitions.static}
+        names += [f.name for f in target.schema if f.partition and f.name not in given]
     columns = by_position(query.columns, len(names))
     if columns is None:
         gap = gaps.column_count(
@@ -261,7 +361,12 @@ def by_name(query: SqlRelation, effect: StatementEffect) -> list[Entry]:
 
 
 def store(
-    given: Sequence[Entry], effect: StatementEffect, scope: SelectScope, *, fills: bool
+    given: Sequence[Entry],
+    effect: StatementEffect,
+    scope: SelectScope,
+    *,
+    fills: bool,
+    fields_by_name: bool = False,
 ) -> None:
     """Put values in the target's order. `fills` gives the columns without one their default."""
     target = effect.target
@@ -274,7 +379,9 @@ def store(
     if target.kind == "table":
         named |= generated_values(scope.context.catalog.find(target), named, is_update=not fills)
     effect.columns = [
-        _fitted(named.pop(field.name), field) if field.name in named else Named(field.name, NULL)
+        _fitted(named.pop(field.name), field, fields_by_name)
+        if field.name in named
+        else Named(field.name, NULL)
         for field in target.schema
         if fills or field.name in named
     ]
@@ -283,8 +390,12 @@ def store(
     ]
 
 
-def _fitted(column: Named, field: Field) -> Named:
+def _fitted(column: Named, field: Field, by_name: bool) -> Named:
     value = column.value
+    if by_name and {f.name for f in parse_type(value.type).fields} <= {
+        f.name for f in field.fields
+    }:
+        return column
     if not field.fields or (flow := reshaped(value, field.type)) is value.flow:
         return column
     return column._replace(value=SqlValue(flow, value.logic, field.type))

@@ -9,6 +9,7 @@ from spark_lineage.model import Change, Dataset, Link, symbols
 from spark_lineage.sources.sql import gaps
 from spark_lineage.sources.sql.catalog import Table
 from spark_lineage.sources.sql.statements import columns
+from spark_lineage.sources.sql.statements.avro import avro_columns
 from spark_lineage.sources.sql.statements.clauses import read_clauses, read_columns
 from spark_lineage.sources.sql.statements.create import OTHER_OBJECTS, define_view
 from spark_lineage.sources.sql.statements.definitions import define_temporary
@@ -31,7 +32,7 @@ _DATABASES = ("DATABASE", "SCHEMA", "NAMESPACE")
 #: Changes to how a table is kept or described, that leave its columns and its place alone.
 _OTHER_CHANGES = word_set(
     """SET UNSET ADD DROP CLUSTERED CLUSTER SKEWED NOT SORT ARCHIVE UNARCHIVE ENABLE DISABLE
-    CONVERT EXECUTE CREATE REPLACE RENAME WRITE DEFAULT WITH CHANGE ALTER OWNER SYNC INTO"""
+    CONVERT EXECUTE CREATE REPLACE RENAME WRITE DEFAULT WITH CHANGE ALTER OWNER SYNC INTO INHERIT"""
 )
 _UPKEEP = frozenset({"RECOVER", "TOUCH", "COMPACT", "CONCATENATE", "UPDATE", "REBUILD"})
 
@@ -46,7 +47,7 @@ def _drop(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     catalog = scope.context.catalog
     cursor.skip()
     while cursor.accept_any(
-        ("TEMPORARY", "TEMP", "MATERIALIZED", "AGGREGATE", "INCREMENTAL", "GLOBAL")
+        ("TEMPORARY", "TEMP", "MATERIALIZED", "AGGREGATE", "INCREMENTAL", "GLOBAL", "STREAMING")
     ):
         pass
     kind = cursor.word
@@ -121,7 +122,7 @@ def _alter(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     cursor.accept_any(("MATERIALIZED", "STREAMING"))
     kind = cursor.accept_any(("TABLE", "VIEW"))
     if kind is None:
-        if cursor.word not in OTHER_OBJECTS and cursor.word != "SCHEDULED":
+        if cursor.word not in OTHER_OBJECTS:
             raise cursor.unexpected("TABLE, VIEW or DATABASE")
         return ()
     cursor.accept("IF", "EXISTS")
@@ -224,14 +225,27 @@ def _locate_partitions(
 
 @_action("SET")
 def _set(cursor: Cursor, table: Dataset, scope: SelectScope) -> StatementEffect | None:
-    if cursor.word in ("TBLPROPERTIES", "SERDEPROPERTIES"):
-        read_clauses(cursor)  # which marks the credentials among them
+    if cursor.word in ("TBLPROPERTIES", "SERDEPROPERTIES", "SERDE"):
+        clauses = read_clauses(cursor)  # which marks the credentials among them
+        clauses.format = table.format
+        if derived := avro_columns(clauses):
+            known = table if table.schema else replace(table, schema=derived)
+            is_defined = isinstance(scope.context.catalog.find(table), Table)
+            return _altered(columns.with_columns(known, derived), scope) if is_defined else None
     if not cursor.accept("LOCATION"):
         return None
     path = read_path(cursor, scope)
     effect = _altered(replace(table, location=path), scope)
     effect.inputs = [path]
     return effect
+
+
+@_action("WITH")
+def _bind(cursor: Cursor, table: Dataset, scope: SelectScope) -> None:
+    """Whether a view follows the columns of its tables."""
+    catalog = scope.context.catalog
+    if cursor.accept("SCHEMA") and isinstance(view := catalog.find(table), Table):
+        catalog.define(replace(view, evolves=cursor.word == "EVOLUTION"))
 
 
 @_action("DROP")
@@ -251,7 +265,11 @@ def _replace(cursor: Cursor, table: Dataset, scope: SelectScope) -> StatementEff
 def _change(cursor: Cursor, table: Dataset, scope: SelectScope) -> StatementEffect | None:
     renames = cursor.source.words[cursor.index - 1] == "CHANGE"
     cursor.accept("COLUMN")
-    return _altered(columns.change(cursor, table, renames=renames), scope)
+    table = columns.change(cursor, table, renames=renames)
+    while not renames and (comma := cursor.find((",",))) < cursor.end:
+        cursor.index = comma + 1
+        table = columns.change(cursor, table, renames=False)
+    return _altered(table, scope)
 
 
 @_action("EXCHANGE")

@@ -34,7 +34,8 @@ def read_declaration(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEf
         return [flows.read_named_flow(cursor, scope)]
     is_materialized = "MATERIALIZED" in modifiers
     is_plain = modifiers.isdisjoint(PIPELINE_MODIFIERS)
-    if is_plain and not (is_materialized and scope.context.dialect.name == "spark"):
+    is_pipelines = is_materialized or (cursor.word == "VIEW" and _has_expectation(cursor))
+    if is_plain and not (is_pipelines and scope.context.dialect.name == "spark"):
         return None
     flows.enter_pipeline(scope)
     kind = cursor.accept_any(("TABLE", "VIEW"))
@@ -42,6 +43,12 @@ def read_declaration(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEf
         raise cursor.unexpected("TABLE or VIEW")
     category = "managed" if kind == "TABLE" else "materialized_view" if is_materialized else "view"
     return _dataset(cursor, scope, category, None if is_plain else "delta")
+
+
+def _has_expectation(cursor: Cursor) -> bool:
+    words = cursor.source.words
+    places = cursor.source.places_of(frozenset({"EXPECT"}))
+    return any(words[place - 2] == "CONSTRAINT" for place in places)
 
 
 def _dataset(

@@ -11,24 +11,35 @@ from spark_lineage.sources.sql.statements import (  # noqa: F401 (they register)
     delta,
     insert,
     lifecycle,
+    procedures,
     row_changes,
     transfer,
 )
-from spark_lineage.sources.sql.statements.effects import READERS, StatementEffect, statement
+from spark_lineage.sources.sql.statements.effects import (
+    READERS,
+    StatementEffect,
+    read_query,
+    read_value,
+    statement,
+)
 from spark_lineage.sources.sql.statements.pipelines import read_declaration
 from spark_lineage.sources.sql.statements.scripting import CONTROL_WORDS, skip_control
 from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.errors import UnreadableError, unsupported
+from spark_lineage.sources.sql.syntax.expression_rules import CONTINUERS
 from spark_lineage.sources.sql.syntax.parsing import parse_with
-from spark_lineage.sources.sql.syntax.tokens import STRING, Tokens
+from spark_lineage.sources.sql.syntax.rewriter import internal
+from spark_lineage.sources.sql.syntax.tokens import NUMBER, STRING, Tokens
 from spark_lineage.sources.sql.tracing.context import StatementContext
 from spark_lineage.sources.sql.tracing.ctes import with_ctes
 from spark_lineage.sources.sql.tracing.scope import SelectScope
-from spark_lineage.sources.sql.tracing.values import Named
+from spark_lineage.sources.sql.tracing.values import Named, SqlRelation, SqlValue
 
-_UNSUPPORTED = frozenset({"FETCH", "REPL", "PREPARE"})
-#: Iceberg's procedures that bring data into a table. Its others are upkeep.
-_MOVING_PROCEDURES = frozenset({"add_files", "migrate", "snapshot", "register_table"})
+_UNSUPPORTED = frozenset({"REPL"})
+
+#: A variable may hold a statement that executes that variable.
+_DEEPEST_EXECUTION = 5
+_BEFORE_ALIAS = ("AS", ")", STRING, NUMBER)
 
 
 def read_statement(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
@@ -41,12 +52,24 @@ def read_statement(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffe
             return ()
     if cursor.word == "CREATE" and (declared := read_declaration(cursor, scope)):
         return declared
+    if cursor.peek() == "SCHEDULED" and cursor.word in ("CREATE", "ALTER"):
+        return _scheduled(cursor, scope)
     reader = READERS.get(cursor.word)
     if reader is not None:
         return reader(cursor, scope)
     if cursor.word in _UNSUPPORTED:
         raise unsupported(cursor.word, cursor.offset)
     raise cursor.unexpected("a statement")
+
+
+def _scheduled(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
+    """Hive's scheduled query has the lineage of the statement that it runs."""
+    words = cursor.source.words
+    starts = (i + 1 for i in cursor.places() if words[i] == "AS" and words[i - 1] != "EXECUTED")
+    cursor.index = next(starts, cursor.end)
+    if cursor.done or is_upkeep(cursor.source.text[cursor.offset :], scope.context.dialect):
+        return ()
+    return read_statement(cursor, scope)
 
 
 @statement("WITH")
@@ -65,35 +88,41 @@ def _with(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     )
 
 
-@statement("CALL")
-def _call(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
+@statement("PREPARE")
+def _prepare(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
+    """Hive's PREPARE name FROM query, which EXECUTE name runs."""
     cursor.skip()
-    offset, parts = cursor.offset, cursor.dotted_name()
-    if parts[-2:-1] != ("system",) or parts[-1] in _MOVING_PROCEDURES:
-        raise unsupported(f"CALL {parts[-1]}", offset)
+    name = cursor.name()
+    cursor.expect("FROM")
+    text = cursor.source.text[cursor.offset :]
+    read_query(cursor, scope)
+    scope.context.catalog.constants[name] = text
     return ()
 
 
 @statement("EXECUTE")
 def _execute(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
-    """Spark's EXECUTE IMMEDIATE, where the text says what is executed."""
+    """Spark's EXECUTE IMMEDIATE and Hive's EXECUTE, where the text says what is executed."""
     context, offset = scope.context, cursor.offset
     constants = context.catalog.constants
     cursor.skip()
-    text = None
-    if cursor.accept("IMMEDIATE") and not cursor.done:
-        text = cursor.string() if cursor.word == STRING else constants.get(cursor.name())
-    if text is None or cursor.word not in ("", "USING") or context.source.is_executed:
-        raise unsupported("EXECUTE of a statement that is not written out, or with INTO,", offset)
+    cursor.accept("IMMEDIATE")
+    text = definitions.constant_text(cursor.take(cursor.find(("INTO", "USING"))), scope)
+    if not text or context.source.executions >= _DEEPEST_EXECUTION:
+        raise unsupported("EXECUTE of a statement that is not written out", offset)
+    variables = cursor.take(cursor.find(("USING",))) if cursor.accept("INTO") else None
+    strings, values = _arguments(cursor, scope)
     if is_upkeep(text, context.dialect):
         return ()
     source = Tokens(text, context.origin, context.dialect)
-    source.is_executed = True
+    source.executions, source.parameters = context.source.executions + 1, values
     try:
-        source.scan({**constants, **_named_strings(cursor)})
+        source.scan({**constants, **strings})
         context.catalog.symbolic |= source.has_unbound
         inner = StatementContext(context.catalog, source)
-        effects = read_statement(Cursor(source), SelectScope(inner))
+        around = SelectScope(inner)
+        around.bound = {internal(name): value for name, value in values.items()}
+        effects = read_statement(Cursor(source), around)
     except UnreadableError as error:
         cause = "the statement in this string cannot be read"
         raise UnreadableError(cause, offset, error.reason) from None
@@ -102,15 +131,34 @@ def _execute(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
             e._replace(item=None) if isinstance(e, Named) else e for e in effect.columns
         ]
         effect.gaps += inner.unbound_gaps()
-    return effects
+        if values and effect.rows is not None:
+            effect.rows.include(scope.rows)
+    if variables is None:
+        return effects
+    if len(effects) != 1 or effects[0].target or effects[0].rows is None:
+        raise UnreadableError("only a query can be executed INTO variables", offset)
+    effects[0].rows.gaps += effects[0].gaps
+    definitions.assign_row(variables, SqlRelation(effects[0].columns, effects[0].rows), scope)
+    return ()
 
 
-def _named_strings(cursor: Cursor) -> dict[str, str]:
-    """USING 'orders' AS name."""
-    strings = {}
-    for item in cursor.split() if cursor.accept("USING") else ():
-        if item.word == STRING and item.peek() == "AS":
-            text = item.string()
-            item.skip()
-            strings[item.name()] = text
-    return strings
+def _arguments(cursor: Cursor, scope: SelectScope) -> tuple[dict[str, str], dict[str, SqlValue]]:
+    """Of USING: the known strings by name, and by parameter the values that have sources."""
+    strings: dict[str, str] = {}
+    values: dict[str, SqlValue] = {}
+    if not cursor.accept("USING"):
+        return strings, values
+    if cursor.word == "(" and cursor.source.partner[cursor.index] == cursor.end - 1:
+        cursor = cursor if cursor.at_query() else cursor.group()
+    source = cursor.source
+    for place, item in enumerate(cursor.split()):
+        last = item.end - 1
+        name = source.tokens[last].text.lower()  # its alias, or a variable's own name
+        is_name = source.is_name(last) and source.words[last] not in CONTINUERS
+        if last > item.index and is_name and source.words[last - 1] in _BEFORE_ALIAS:
+            item.end -= 1 + (source.words[last - 1] == "AS")
+        if (text := definitions.constant_text(item, scope)) is not None:
+            strings[name] = text
+        elif (value := read_value(item, scope)).flow.sources or value.flow.gaps:
+            values[str(place)] = values[f":{name}"] = value
+    return strings, values

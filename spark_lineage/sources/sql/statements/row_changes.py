@@ -15,7 +15,8 @@ from spark_lineage.sources.sql.statements.effects import (
     read_value,
     statement,
 )
-from spark_lineage.sources.sql.statements.insert import store, widened
+from spark_lineage.sources.sql.statements.evolution import widened
+from spark_lineage.sources.sql.statements.insert import store
 from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.parsing import parse_expression, parse_tables
 from spark_lineage.sources.sql.tracing.ctes import renamed
@@ -127,7 +128,12 @@ def _record(
 
 
 def _effect(
-    operation: str, target: Dataset, assigned: Assignments, scope: SelectScope
+    operation: str,
+    target: Dataset,
+    assigned: Assignments,
+    scope: SelectScope,
+    *,
+    fields_by_name: bool = False,
 ) -> StatementEffect:
     effect = StatementEffect(operation, target, rows=scope.rows)
     given = [
@@ -135,7 +141,7 @@ def _effect(
         for values in assigned.values()
     ]
     given.sort(key=lambda column: column.position is None)
-    store(given, effect, scope, fills=False)
+    store(given, effect, scope, fills=False, fields_by_name=fields_by_name)
     return effect
 
 
@@ -143,7 +149,7 @@ def _effect(
 def _merge(cursor: Cursor, outer: SelectScope) -> Sequence[StatementEffect]:
     scope = outer.child()
     cursor.skip()
-    evolves = cursor.accept("WITH", "SCHEMA", "EVOLUTION") or scope.context.dialect.merges_evolve
+    evolves = cursor.accept("WITH", "SCHEMA", "EVOLUTION") or scope.context.dialect.schemas_evolve
     cursor.expect("INTO")
     target = _target(cursor.take(cursor.find(("USING",))), None, scope)
     cursor.expect("USING")
@@ -160,30 +166,24 @@ def _merge(cursor: Cursor, outer: SelectScope) -> Sequence[StatementEffect]:
     _condition(Dependency.JOIN, cursor.take(starts[0] if starts else None), scope)
     if not starts:
         raise cursor.unexpected("WHEN MATCHED or WHEN NOT MATCHED")
-    if evolves:
-        target = _evolved(target, scope.sources[-1].relation, cursor, scope)
     assigned: Assignments = {}
     for start, end in zip(starts, [*starts[1:], cursor.end], strict=True):
-        _when(Cursor(cursor.source, start + 1, end), target, scope, assigned)
-    return [_effect("MERGE", target, assigned, scope)]
-
-
-def _evolved(target: Dataset, source: SqlRelation, clauses: Cursor, scope: SelectScope) -> Dataset:
-    """WITH SCHEMA EVOLUTION, `*` adds the source's other columns to the table."""
-    words = clauses.source.words
-    stars = [i for i in clauses.places() if words[i] == "*" and words[i - 1] in ("SET", "INSERT")]
-    if not stars or not target.schema:
-        return target
-    scope.rows.gaps += [unlisted.gap for unlisted in source.unlisted]
-    left_out = set.intersection(*[_excepted(Cursor(clauses.source, star + 1)) for star in stars])
-    return widened(target, [each for each in source.listed if each.name not in left_out], scope)
+        _when(Cursor(cursor.source, start + 1, end), target, scope, assigned, evolves=evolves)
+    if evolves:
+        columns = [column for each in assigned.values() for column in each]
+        target = widened(target, [column for column in columns if column.position is None], scope)
+    return [_effect("MERGE", target, assigned, scope, fields_by_name=evolves)]
 
 
 def _excepted(cursor: Cursor) -> set[str]:
-    return set(cursor.names() if cursor.accept("EXCEPT") else ())
+    """The columns after `* EXCEPT`, with or without the table's alias."""
+    items = cursor.group().split() if cursor.accept("EXCEPT") else ()
+    return {item.dotted_name()[-1] for item in items}
 
 
-def _when(cursor: Cursor, target: Dataset, both: SelectScope, assigned: Assignments) -> None:
+def _when(
+    cursor: Cursor, target: Dataset, both: SelectScope, assigned: Assignments, *, evolves: bool
+) -> None:
     source = both.sources[-1]
     head = cursor.index
     scope = both
@@ -207,7 +207,8 @@ def _when(cursor: Cursor, target: Dataset, both: SelectScope, assigned: Assignme
     cursor.expect("THEN")
     both.rows.add(cursor.word)
     if cursor.accept("UPDATE", "SET", "*") or cursor.accept("INSERT", "*"):
-        _copy_all(source, target, _excepted(cursor), both, assigned)
+        copy = _copy_evolving if evolves else _copy_all
+        copy(source, target, _excepted(cursor), both, assigned)
     elif cursor.accept("UPDATE", "SET"):
         _assign(cursor.take(), target, scope, assigned)
     elif cursor.accept("INSERT"):
@@ -222,6 +223,20 @@ def _seeing(source: FromItem, both: SelectScope) -> SelectScope:
     scope = SelectScope(both.context, both.outer, both.ctes)
     scope.rows, scope.sources, scope.qualified = both.rows, [source], both.qualified
     return scope
+
+
+def _copy_evolving(
+    source: FromItem, target: Dataset, left_out: set[str], scope: SelectScope, assigned: Assignments
+) -> None:
+    """WITH SCHEMA EVOLUTION, `*` is the source's columns, whichever the table has."""
+    names = [column.name for column in source.relation.listed]
+    if source.relation.unlisted:
+        scope.rows.gaps += [unlisted.gap for unlisted in source.relation.unlisted]
+        names = list(dict.fromkeys([*[field.name for field in target.schema], *names]))
+    inner = _seeing(source, scope)
+    for name in names:
+        if name not in left_out:
+            assigned.setdefault(name, []).append(Named(name, inner.resolve((name,))[0]))
 
 
 def _copy_all(

@@ -17,6 +17,7 @@ from spark_lineage.sources.sql.syntax.rewriter import (
 )
 from spark_lineage.sources.sql.syntax.tokens import NUMBER, STRING, made
 from spark_lineage.sources.sql.syntax.types import read_type
+from spark_lineage.sources.sql.vocabulary import word_set
 
 _SEPARATORS = {
     "extract": {"FROM"},
@@ -25,13 +26,25 @@ _SEPARATORS = {
     "position": {"IN"},
     "overlay": {"PLACING", "FROM", "FOR"},
     "trim": {"FROM"},
+    "utf8_trim": {"FROM"},
     "floor": {"TO"},
     "ceil": {"TO"},
 }
 _UNIT_FIRST = frozenset(
     {"timestampadd", "timestampdiff", "dateadd", "date_add", "datediff", "date_diff", "timediff"}
 )
-_SPECIAL_CALLS = _UNIT_FIRST | {*_SEPARATORS, "cast", "try_cast", "named_struct", "struct"}
+_JSON_CALLS = ("json_table", "json_exists", "json_value", "json_query")
+_JSON_CLAUSES = word_set(
+    "COLUMNS RETURNING WITH WITHOUT KEEP OMIT DEFAULT TRUE FALSE UNKNOWN NULL EMPTY ERROR"
+)
+_SPECIAL_CALLS = _UNIT_FIRST | {
+    *_SEPARATORS,
+    *_JSON_CALLS,
+    "cast",
+    "try_cast",
+    "named_struct",
+    "struct",
+}
 
 
 @rule("(")
@@ -56,6 +69,9 @@ def _call(r: Rewriter, index: int, close: int) -> int:
     if r.clause == "from" and r.words[index + 1] == STRING and r.words[index + 2] == "=":
         out.append(first)  # Hive's properties of a table
         return close + 1
+    if r.clause == "from" and r.words[index + 1] == "ON":
+        out += _partitioned(r, name, Cursor(r.source, index + 2, close))
+        return close + 1
     while len(out) > 1 and out[-1].token_type is TokenType.DOT and out[-2].token_type in NAMES:
         out.pop()
         first = out.pop()
@@ -76,6 +92,34 @@ def _call(r: Rewriter, index: int, close: int) -> int:
     return close + 1
 
 
+def _partitioned(r: Rewriter, name: str, inside: Cursor) -> list[Token]:
+    """Hive's `name(ON table PARTITION BY a ORDER BY b arg1(x), arg2(y))`."""
+    at, words, source = inside.index - 1, r.words, r.source
+    for place in inside.places():
+        if words[place + 1] == "BY":
+            words[place] = {"PARTITION": "DISTRIBUTE", "ORDER": "SORT"}.get(
+                words[place], words[place]
+            )
+    calls = (
+        place
+        for place in inside.places()
+        if place > inside.index and words[place + 1] == "(" and source.is_name(place)
+        if words[place] not in ("BY", "TABLESAMPLE") and words[place - 1] != "BY"
+        if source.is_name(place - 1) or words[place - 1] in (")", NUMBER, STRING)
+    )
+    table = inside.take(next(calls, inside.end))
+    if table.done:
+        raise table.unexpected("a table")
+    query = r.nested(table.end, "from")
+    query.emit(at, TokenType.SELECT, "*", TokenType.FROM)
+    arguments = [r.spell(at, "(", query.run(table.index), ")")]
+    for argument in () if inside.done else inside.split():
+        argument.name()
+        arguments.append(r.part(argument.group()))
+        argument.expect_end()
+    return r.call(at, internal("partitioned"), r.text(at, name), *arguments)
+
+
 def _special_call(r: Rewriter, name: str, inside: Cursor) -> list[Token] | None:
     """The calls whose arguments are not just expressions between commas."""
     at = inside.index - 2
@@ -91,6 +135,8 @@ def _special_call(r: Rewriter, name: str, inside: Cursor) -> list[Token] | None:
         return None
     if name == "struct":
         return None if inside.done else r.call(at, name, *[_field(r, f) for f in inside.split()])
+    if name in _JSON_CALLS:
+        return _json_call(r, name, inside)
     if name in _UNIT_FIRST:
         unit, *others = inside.split()
         if len(others) != 2 or unit.end != unit.index + 1 or not unit.at_name():
@@ -99,11 +145,12 @@ def _special_call(r: Rewriter, name: str, inside: Cursor) -> list[Token] | None:
     if inside.find(_SEPARATORS[name]) == inside.end or inside.at_query():
         return None
     arguments: list[Token | list[Token]] = []
-    if name == "extract" or (name == "trim" and inside.word in ("BOTH", "LEADING", "TRAILING")):
+    is_trim = name.endswith("trim")
+    if name == "extract" or (is_trim and inside.word in ("BOTH", "LEADING", "TRAILING")):
         arguments.append(r.text(at, r.tokens[inside.index].text.lower()))
         inside.skip()
         inside.accept("FROM")
-    elif name == "trim":
+    elif is_trim:
         inside.accept("FROM")
     while True:
         arguments.append(r.part(inside.take(inside.find(_SEPARATORS[name]))))
@@ -112,6 +159,30 @@ def _special_call(r: Rewriter, name: str, inside: Cursor) -> list[Token] | None:
             inside.expect_end()
         if not inside.accept_any(_SEPARATORS[name]):
             return r.call(at, name, *arguments)
+
+
+def _json_call(r: Rewriter, name: str, inside: Cursor) -> list[Token] | None:
+    """The standard's `json_table(doc, '$.a' COLUMNS (...))` and its like, with their clauses."""
+    at = inside.index - 2
+    document = inside.take(inside.find((",",)))
+    if not inside.accept(",") or inside.word != STRING or inside.peek() not in _JSON_CLAUSES:
+        return None
+    arguments: list[Token | list[Token]] = [r.part(document), r.text(at, inside.logic())]
+    inside.skip()
+    if name == "json_table":
+        inside.expect("COLUMNS")
+        columns = inside.group()
+        while not columns.done:
+            column = columns.name()
+            kind = "bigint" if columns.accept("FOR", "ORDINALITY") else read_type(columns).text
+            arguments += [r.text(at, column), r.text(at, kind)]
+            columns.take(columns.find((",",)))
+            columns.accept(",")
+        return r.call(at, internal(name), *arguments)
+    while (default := inside.find(("DEFAULT",))) < inside.end:
+        inside.index = default + 1
+        arguments.append(r.part(inside.take(inside.find(("ON",)))))
+    return r.call(at, name, *arguments)
 
 
 def _field(r: Rewriter, item: Cursor) -> list[Token]:

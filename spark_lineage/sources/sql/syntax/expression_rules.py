@@ -101,7 +101,7 @@ def _colon(r: Rewriter, index: int) -> int:
     """A path into a variant, or a named parameter."""
     cursor = r.cursor(index + 1)
     if not r.after_operand:
-        r.emit(index, r.text(index, f":{cursor.name()}"))
+        r.emit(index, r.parameter(index, f":{cursor.name()}"))
         return cursor.index
     if cursor.word != "[":
         cursor.name()
@@ -273,7 +273,8 @@ def _quantifier(r: Rewriter, index: int) -> int:
         word == "ALL"
         and r.clause == "call"
         and not r.out
-        and r.word(index + 1) not in (*CLOSERS, "->", "*")
+        and r.word(index + 1) not in (*CLOSERS, "->")
+        and (r.word(index + 1) != "*" or r.word(index + 2) == END)
     ):
         return index + 1
     return quoted(r, index)

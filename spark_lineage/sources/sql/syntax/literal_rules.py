@@ -14,7 +14,7 @@ from spark_lineage.sources.sql.syntax.tokens import NUMBER, STRING
 @rule("?")
 def _parameter(r: Rewriter, index: int) -> int:
     if not (r.after_operand and r.word(index + 1) == "::"):  # `a?::int` is a cast that may fail
-        r.emit(index, r.text(index, "?"))
+        r.emit(index, r.parameter(index, "?"))
     return index + 1
 
 
@@ -26,6 +26,13 @@ def _typed_literal(r: Rewriter, index: int) -> int:
         index, internal("literal"), r.text(index, r.words[index].lower()), r.tokens[index + 1]
     )
     return index + 2
+
+
+@rule("X")
+def _bytes(r: Rewriter, index: int) -> int:
+    """Spark's X"1f". The tokenizer knows it only with single quotes."""
+    is_prefix = r.word(index + 1) == STRING and r.tokens[index + 1].start == r.tokens[index].end + 1
+    return index + 1 if is_prefix and not r.source.dialect.string_aliases else r.keep(index)
 
 
 @rule("_UTF8", "_UTF", "_ISO", "_US")

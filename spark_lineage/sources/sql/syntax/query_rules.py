@@ -33,6 +33,7 @@ _SET_OPERATIONS = {
 }
 _CONDITIONS = {"WHERE": TokenType.WHERE, "HAVING": TokenType.HAVING, "QUALIFY": TokenType.QUALIFY}
 CLAUSE_WORDS = frozenset({END, *_BY, *_SET_OPERATIONS, *_CONDITIONS, "FROM", "LIMIT", "LATERAL"})
+_AFTER_LIMIT = CLAUSE_WORDS | {"OFFSET", ",", "|>"}
 
 
 @rule("SELECT")
@@ -177,7 +178,12 @@ def _limit(r: Rewriter, index: int) -> int:
     if following == "ALL":
         r.emit(index, TokenType.NULL)
         return index + 2
-    return index + 1
+    cursor = r.cursor(index + 1)
+    amount = cursor.take(cursor.find(_AFTER_LIMIT))
+    if amount.find(("%", "&", "|", "^")) == amount.end:
+        return index + 1
+    r.emit(index, "(", r.part(amount), ")")  # or sqlglot would end it there, or see a percentage
+    return cursor.index
 
 
 @rule("WINDOW")
@@ -306,7 +312,8 @@ def expression_end(cursor: Cursor) -> int:
     source = cursor.source
     for place in cursor.places():
         word, before = source.words[place], source.words[place - 1]
-        if word in ("AS", "|>") or word in CLAUSE_WORDS:
+        is_next_table = word == "," and source.words[place + 1] in ("VALUES", "LATERAL")
+        if word in ("AS", "|>") or word in CLAUSE_WORDS or is_next_table:
             return place
         complete = before in (")", STRING, NUMBER, "NULL", "CURRENT_TIMESTAMP", "CURRENT_DATE")
         if (complete or before in UNITS) and source.is_name(place) and word not in CONTINUERS:

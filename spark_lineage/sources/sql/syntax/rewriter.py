@@ -199,6 +199,14 @@ class Rewriter:
     def text(self, index: int, text: str) -> Token:
         return made(TokenType.STRING, text, self.tokens[index])
 
+    def parameter(self, index: int, marker: str) -> Token:
+        """A literal, unless EXECUTE binds it to a value with sources. A `?` goes by its number."""
+        if bound := self.source.parameters:
+            name = str(self.words[:index].count("?")) if marker == "?" else marker
+            if name in bound:
+                return made(TokenType.IDENTIFIER, internal(name), self.tokens[index])
+        return self.text(index, marker)
+
     def name_list(self, index: int, names: list[str]) -> list[Token]:
         spelt = self.spell(index, "(")
         for name in names:

@@ -33,7 +33,7 @@ _FIRST_WORDS = word_set(
 )
 _MAY_RUN_ON = re.compile(rf"\n[^\S\n]*(?:{'|'.join(sorted(_FIRST_WORDS))})\b", re.IGNORECASE)
 #: These name statements, as in `GRANT SELECT` and `SHOW CREATE TABLE`.
-_NAMING = word_set("GRANT REVOKE SHOW ,")
+_NAMING = word_set("GRANT REVOKE DENY SHOW ,")
 #: The rest of the statement is another one, or a query.
 _HOLDING = word_set("AS FOR THEN DO RETURN DESC DESCRIBE QUERY EXTENDED FORMATTED =")
 #: No statement ends with one of these.

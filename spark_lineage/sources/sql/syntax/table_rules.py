@@ -5,7 +5,6 @@ from __future__ import annotations
 from sqlglot.tokenizer_core import Token, TokenType
 
 from spark_lineage.sources.sql.syntax.cursor import Cursor
-from spark_lineage.sources.sql.syntax.errors import unsupported
 from spark_lineage.sources.sql.syntax.expression_rules import CLOSERS, UNITS, require_operand
 from spark_lineage.sources.sql.syntax.query_rules import CLAUSE_WORDS, expression_end
 from spark_lineage.sources.sql.syntax.rewriter import NAMES, Rewriter, internal, rule
@@ -30,6 +29,7 @@ _SAY_NOTHING = ("OUTER", "INNER", "CROSS", "ASOF")
 _AFTER_TABLE = CLOSERS | {*_JOIN_WORDS, "JOIN", "ON", "LATERAL", "SELECT", "LIMIT", "WINDOW"}
 _AFTER_ALIAS = _AFTER_TABLE | CLAUSE_WORDS | {"USING", "PIVOT", "UNPIVOT", "TABLESAMPLE"}
 _TIME_TRAVEL = ("VERSION", "SYSTEM_VERSION", "SYSTEM_TIME", "TIMESTAMP")
+_BOUNDS = ("INCLUSIVE", "EXCLUSIVE")
 
 
 @rule("JOIN", *_JOIN_WORDS)
@@ -80,15 +80,29 @@ def _nearest(r: Rewriter, index: int) -> int:
 
 @rule("BIN")
 def _bin(r: Rewriter, index: int) -> int:
-    if r.clause in ("from", "on") and r.word(index + 1) == "BY":
-        raise unsupported("BIN BY", r.source.offset(index))
-    return r.keep(index)
+    """Spark's `BIN BY (RANGE a TO b BIN WIDTH w ALIGN TO o DISTRIBUTE UNIFORM (v) ...)`."""
+    if r.clause not in ("from", "on") or r.word(index + 1) != "BY":
+        return r.keep(index)
+    cursor = r.cursor(index + 2)
+    inside = cursor.group()
+    inside.expect("RANGE")
+    start = r.part(inside.take(inside.find(("TO",))))
+    inside.expect("TO")
+    end = r.part(inside.take(inside.find(("BIN",))))
+    bins = r.text(index, inside.take(inside.find(("DISTRIBUTE",))).logic())
+    inside.expect("DISTRIBUTE", "UNIFORM")
+    shared = r.spell(index, "(", r.part(inside.group()), ")")
+    names = [
+        r.text(index, inside.name() if inside.accept(word, "AS") else word.lower())
+        for word in ("BIN_START", "BIN_END", "BIN_DISTRIBUTE_RATIO")
+    ]
+    inside.expect_end()
+    _join_function(r, index, r.call(index, internal("bin"), start, end, bins, shared, *names))
+    return cursor.index
 
 
 @rule("ON")
 def _on(r: Rewriter, index: int) -> int:
-    if r.clause == "call" and not r.out:
-        raise unsupported("A partitioned table function", r.source.offset(index))
     if r.clause not in ("from", "on"):
         raise r.source.unexpected(index)
     r.enter("on", index)
@@ -165,8 +179,54 @@ def _pivot(r: Rewriter, index: int) -> int:
     cases = r.spell(index, "(", r.part(inside.group()), ")")
     inside.expect_end()
     name = internal(r.words[index].lower())
-    _join_function(r, index, r.call(index, name, values, keys, cases, r.text(index, nulls)))
+    call = r.call(index, name, values, keys, cases, r.text(index, nulls))
+    table = _last_name(r) if r.source.dialect.pivots_one_table else []
+    if not table or r.after_operand or (r.out and r.out[-1].token_type is TokenType.ALIAS):
+        r.out += table  # which is no table's name, but an alias
+        _join_function(r, index, call)
+        return cursor.index
+    cursor.accept("AS")
+    alias = (
+        [] if cursor.word in _AFTER_ALIAS else [made(TokenType.IDENTIFIER, cursor.name(), table[0])]
+    )
+    r.emit(index, "(", table, TokenType.JOIN, call, alias, TokenType.ON, TokenType.TRUE, ")")
     return cursor.index
+
+
+def _last_name(r: Rewriter) -> list[Token]:
+    """Takes back the dotted name that was emitted last."""
+    start = len(r.out) - (r.out[-1].token_type in NAMES)
+    while start > 1 and r.out[start - 1].token_type is TokenType.DOT:
+        start -= 2
+    name, r.out[start:] = r.out[start:], []
+    return name
+
+
+@rule("CHANGES")
+def _changes(r: Rewriter, index: int) -> int:
+    """Spark's `t CHANGES FROM VERSION 3 TO VERSION 5`. Only a stream may leave the start out."""
+    cursor, start = r.cursor(index + 1), index - 1
+    while start > 1 and r.words[start - 1] == ".":
+        start -= 2
+    is_bounded = cursor.word == "FROM" and cursor.peek() in _TIME_TRAVEL
+    is_stream = start > 0 and r.words[start - 1] == "STREAM"
+    is_after_name = bool(r.out) and r.out[-1].token_type in NAMES
+    if r.clause != "from" or not is_after_name or not (is_bounded or is_stream):
+        return r.keep(index)
+    while cursor.peek() in _TIME_TRAVEL and cursor.accept_any(("FROM", "TO")):
+        cursor.skip()
+        ends = [place for place in cursor.places() if r.words[place] in (",", *_BOUNDS, "TO")]
+        cursor.take(min([expression_end(cursor), *ends]))
+        cursor.accept_any(_BOUNDS)
+    table = r.spell(index, "(", TokenType.SELECT, "*", TokenType.FROM, _last_name(r), ")")
+    r.out += r.call(index, internal("changes"), table)
+    return _row_option(r, index, cursor.index)
+
+
+@rule("IDENTIFIED")
+def _stream_name(r: Rewriter, index: int) -> int:
+    is_clause = r.clause == "from" and r.after_operand and r.word(index + 1) == "BY"
+    return min(index + 3, r.end) if is_clause else r.keep(index)
 
 
 @rule("TABLESAMPLE")

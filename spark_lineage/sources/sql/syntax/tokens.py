@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from itertools import compress, count, pairwise
 from typing import ClassVar, TypeVar
 
@@ -101,6 +101,19 @@ def _with_zeros_joined(tokens: list[Token]) -> list[Token]:
     return joined
 
 
+def _with_quoted_names(tokens: list[Token], text: str) -> list[Token]:
+    """Makes a name of "x". The tokenizer has cut it in two at each doubled quote."""
+    joined: list[Token] = []
+    for token in tokens:
+        if token.token_type is TokenType.STRING and text[token.start] == '"':
+            if joined and joined[-1].end + 1 == token.start and text[joined[-1].start] == '"':
+                token.start = joined.pop().start
+            token.token_type = TokenType.IDENTIFIER
+            token.text = text[token.start + 1 : token.end].replace('""', '"')
+        joined.append(token)
+    return joined
+
+
 class Tokens:
     """A statement's tokens.
 
@@ -120,8 +133,10 @@ class Tokens:
         #: For each opening bracket, where it closes.
         self.partner: dict[int, int] = {}
         self.depth = 0
-        #: It is the inside of a string in another statement.
-        self.is_executed = False
+        #: How many EXECUTE statements it stands within, as a string.
+        self.executions = 0
+        #: The parameters of such a statement that have sources: `:name`, or the number of a `?`.
+        self.parameters: Container[str] = ()
         self.has_comments = "--" in text or "/*" in text
         self.has_unbound = symbols.OPENING in text
         self.has_stream = "stream" in text.lower()
@@ -304,9 +319,7 @@ class Tokens:
                 if token.token_type is TokenType.VAR and _SUFFIXED.fullmatch(token.text):
                     token.token_type = TokenType.NUMBER
         if self.dialect.double_quoted_names:
-            for token in self.tokens:
-                if token.token_type is TokenType.STRING and self.text[token.start] == '"':
-                    token.token_type = TokenType.IDENTIFIER
+            self.tokens = _with_quoted_names(self.tokens, self.text)
         self._list_words()
 
     def _list_words(self) -> None:

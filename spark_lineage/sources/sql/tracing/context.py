@@ -38,6 +38,8 @@ class StatementContext:
         self.calling: list[str] = []
         self.views_read: set[ViewName] = set()
         self.view_defined: ViewName | None = None
+        #: Where outer CTEs win: how many definitions and subquery expressions are around each.
+        self.cte_depths: dict[SqlRelation, int] = {}
         self._repeats = 0
         self._in_names: set[str] = set()
 
@@ -50,10 +52,6 @@ class StatementContext:
     def place(self, node: exp.Expr | None) -> Origin:
         start = None if node is None or self.calling or self.foreign else node.meta.get("start")
         return self.origin if start is None else self.source.origin_at(start)
-
-    def table(self, parts: tuple[str, ...]) -> Dataset:
-        is_branch = len(parts) == 3 and parts[2].startswith(("branch_", "tag_"))
-        return self.catalog.name(parts[:2] if is_branch and self.dialect.branch_suffixes else parts)
 
     def loose_variables(self) -> list[str]:
         """Those without a value in the statement's words, but for the names of what it reads."""

@@ -26,6 +26,9 @@ def with_ctes(clause: exp.Expr | None, outer: SelectScope) -> SelectScope:
         return outer
     scope = outer.child()
     scope.ctes = ctes = dict(outer.ctes)
+    winners = _outer_winners(clause, scope) if scope.context.dialect.outer_ctes_win else None
+    for name in winners or ():
+        del ctes[name]
     for cte in (
         _in_order(clause.expressions)
         if scope.context.dialect.ctes_in_any_order
@@ -37,7 +40,26 @@ def with_ctes(clause: exp.Expr | None, outer: SelectScope) -> SelectScope:
             ctes[name] = _recursive(cte.this, name, names, scope, ctes)
         else:
             ctes[name] = renamed(relation_of(cte.this, scope), names, scope)
+        if winners is not None:
+            scope.context.cte_depths[ctes[name]] = _depth(clause)
+    ctes.update(winners or {})
     return scope
+
+
+def _outer_winners(clause: exp.Expr, scope: SelectScope) -> dict[str, SqlRelation]:
+    """The CTEs that Spark 2 puts into this clause's query first, and never into its definitions."""
+    depth, depths = _depth(clause), scope.context.cte_depths
+    return {name: cte for name, cte in scope.ctes.items() if depths.get(cte, depth) < depth}
+
+
+def _depth(node: exp.Expr) -> int:
+    depth = 0
+    while (parent := node.parent) is not None:
+        is_operand = isinstance(parent, (exp.From, exp.Subquery, exp.SetOperation))
+        is_joined = isinstance(parent, exp.Join) and node.arg_key == "this"
+        depth += isinstance(node, exp.Query) and not (is_operand or is_joined)
+        node = parent
+    return depth
 
 
 def column_aliases(alias: exp.Expr | None) -> list[str]:

@@ -99,7 +99,8 @@ def field_of(
         return SqlValue(looked_up([value]), logic, kind.element)
     field = kind.field(name)
     is_part = field is None and name in _COLLECTION_PARTS and scope.context.dialect.nested_tables
-    if is_part and name == "item" and value.type and kind.kind not in ("array", "map"):
+    is_element = value.type or value.logic.startswith("explode(")
+    if is_part and name == "item" and is_element and kind.kind not in ("array", "map"):
         return value  # of an alias that UNNEST gave
     if field is None and kind.fields and not (is_part and kind.kind != "struct"):
         datasets = {source.column.dataset for source in value.flow.sources}
@@ -204,14 +205,19 @@ def reshaped(value: SqlValue, kind: str | None) -> Flow:
     return Flow.struct({field.name: flow for field, flow in zip(wanted, flows, strict=True)})
 
 
+def cast_of(node: exp.Expr) -> str | None:
+    """The type in `value::type`, which the rewriter has made a subscript."""
+    text = node.expressions[0].name if type(node) is exp.Bracket else ""
+    return text[len(_CAST) :] if text.startswith(_CAST) else None
+
+
 @traces_value(exp.Bracket)
 def _subscript(node: exp.Bracket, scope: SelectScope) -> SqlValue:
     value = value_of(node.this, scope)
     keys = node.expressions
     text = keys[0].name if len(keys) == 1 and keys[0].is_string else None
     kind = parse_type(value.type)
-    if text is not None and text.startswith(_CAST):
-        wanted = text[len(_CAST) :]
+    if (wanted := cast_of(node)) is not None:
         return cast(value, wanted, f"cast({wanted!r},{value.logic})")
     if text is not None and text.startswith(INTERNAL):
         return SqlValue(computed([value]), f"{value.logic}{text}")
@@ -260,7 +266,6 @@ def _within_group(node: exp.WithinGroup, scope: SelectScope) -> SqlValue:
 
 @traces_value(exp.Window)
 def _window(node: exp.Window, scope: SelectScope) -> SqlValue:
-    value = value_of(node.this, scope)
     keys: list[exp.Expr] = []
     partitions = 0
     seen: set[str] = set()
@@ -273,9 +278,40 @@ def _window(node: exp.Window, scope: SelectScope) -> SqlValue:
         name = args["alias"].name.lower() if args.get("alias") else ""
         window = None if name in seen else scope.windows.get(name)
         seen.add(name)
+    bound = scope.bound
+    if scope.context.dialect.windows_see_aliases:
+        scope.bound = {**_aliases_in([node.this, *keys], node.parent_select, scope), **bound}
+    value = value_of(node.this, scope)
     flows, logic = operands(keys, scope)
+    scope.bound = bound
     flow = Flow.merge([value.flow, Flow.merge(flows).through(Dependency.WINDOW)])
     return SqlValue(flow, f"{value.logic} over({partitions} {logic})", value.type)
+
+
+def _aliases_in(
+    parts: Sequence[exp.Expr], select: exp.Expr | None, scope: SelectScope
+) -> dict[str, SqlValue]:
+    """The select items that a window of Hive's names, where no column can be meant."""
+    if select is None:
+        return {}
+    items = {e.alias.lower(): e.this for e in select.expressions if type(e) is exp.Alias}
+    names = {c.name.lower() for part in parts for c in part.find_all(exp.Column) if not c.table}
+    names = {n for n in names & items.keys() if not any(n in s.index for s in scope.sources)}
+    if names and any(source.relation.unlisted for source in scope.sources):
+        # After GROUP BY, a bare name that is no key cannot be a column.
+        group = select.args.get("group")
+        keys = {column.name.lower() for column in group.find_all(exp.Column)} if group else names
+        columns = [c for part in parts for c in part.find_all(exp.Column)]
+        names -= keys | {c.name.lower() for c in columns if _is_argument(c)}
+    return {
+        name: value_of(items[name], scope) for name in names if not items[name].find(exp.Window)
+    }
+
+
+def _is_argument(column: exp.Expr) -> bool:
+    """Whether it is inside a call, other than the one that the window is for."""
+    call = column.find_ancestor(exp.Anonymous, exp.Window)
+    return isinstance(call, exp.Anonymous) and not isinstance(call.parent, exp.Window)
 
 
 @traces_value(exp.Subquery, exp.Select, exp.Union, exp.Except, exp.Intersect)

@@ -79,8 +79,8 @@ def arguments(args: Args, scope: SelectScope) -> list[SqlValue]:
     for arg in args:
         if type(arg) is exp.Distinct:
             values += [_DISTINCT, *arguments(arg.expressions, scope)]
-        elif stars.is_star(arg):
-            values += values_of(stars.expand(arg, scope))
+        elif (several := stars.several(arg, scope)) is not None:
+            values += values_of(several)
         else:
             values.append(value_of(arg, scope))
     return values
@@ -159,6 +159,13 @@ def _grouping_mark(name: str, args: Args, scope: SelectScope) -> SqlValue:
     return SqlValue(CONSTANT, spelt(name, values))
 
 
+@function("measure", "agg")
+def _measure(name: str, args: Args, scope: SelectScope) -> SqlValue:
+    """A metric view's measure. Inside one, it names an earlier measure and never a column."""
+    earlier = scope.aliases.get(args[0].name.lower()) if args and scope.context.calling else None
+    return earlier or _aggregate(name, args, scope)
+
+
 @function("if", "iff", "nvl2")
 def _if(name: str, args: Args, scope: SelectScope) -> SqlValue:
     values = arguments(args, scope)
@@ -225,8 +232,8 @@ def _named_struct(name: str, args: Args, scope: SelectScope) -> SqlValue:
 def _struct(name: str, args: Args, scope: SelectScope) -> SqlValue:
     entries: list[Entry] = []
     for arg in args:
-        if stars.is_star(arg):
-            entries += stars.expand(arg, scope)
+        if (several := stars.several(arg, scope)) is not None:
+            entries += several
             continue
         entries.append(Named(_field_name(arg), value_of(arg, scope)))
     numbered = scope.context.dialect.numbered_names

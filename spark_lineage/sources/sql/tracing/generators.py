@@ -36,7 +36,9 @@ def generate(call: exp.Expr, names: Sequence[str], scope: SelectScope) -> list[E
     deciding = [] if name in _ROWS_FIXED_BY_THE_QUERY else [value.flow for value in values]
     if name in (*_EXPLODES, *_INLINES, "unnest"):
         deciding = [flow.keys for flow in deciding]
-    scope.rows.decide(Dependency.JOIN, deciding, logic)
+    scope.rows.decide(
+        Dependency.JOIN, deciding[:1] if name == "replicate_rows" else deciding, logic
+    )
     rule = GENERATORS.get(name)
     entries = rule(name, args, values, len(names), scope) if rule and values else None
     listed = [entry for entry in entries or () if isinstance(entry, Named)]
@@ -141,6 +143,20 @@ def _may_be_several(arg: exp.Expr) -> bool:
     return is_star(arg) or (not arg.is_string and symbols.is_mark(arg.name))
 
 
+@generator("replicate_rows")
+def _replicate(
+    name: str, args: Sequence[exp.Expr], values: Sequence[SqlValue], width: int, scope: SelectScope
+) -> list[Entry] | None:
+    """Hive's copies of a row of all the arguments, the first of which says how many."""
+    if any(map(_may_be_several, args)) and any(value.flow.gaps for value in values):
+        return None
+    logic = spelt(name, values)
+    return [
+        Named(f"col{place}", SqlValue(repacked(value.flow, name), f"{logic}[{place}]", value.type))
+        for place, value in enumerate(values)
+    ]
+
+
 @generator("json_tuple", "parse_url_tuple")
 def _tuple(
     name: str, args: Sequence[exp.Expr], values: Sequence[SqlValue], width: int, scope: SelectScope
@@ -156,6 +172,18 @@ def _tuple(
             ),
         )
         for place, key in enumerate(keys)
+    ]
+
+
+@generator(internal("json_table"))
+def _json_table(
+    name: str, args: Sequence[exp.Expr], values: Sequence[SqlValue], width: int, scope: SelectScope
+) -> list[Entry]:
+    """After the document and its path, the rewriter lists each column's name and type."""
+    flow, logic = computed(values[:1], "json_table"), spelt("json_table", values[:2])
+    return [
+        Named(own.name, SqlValue(flow, f"{logic}.{own.name}", kind.name))
+        for own, kind in zip(args[2::2], args[3::2], strict=True)
     ]
 
 

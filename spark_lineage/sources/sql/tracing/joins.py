@@ -8,16 +8,18 @@ from sqlglot import exp
 
 from spark_lineage.model import Dependency
 from spark_lineage.sources.sql.syntax.pipe_rules import PIPED
+from spark_lineage.sources.sql.syntax.rewriter import internal
 from spark_lineage.sources.sql.tracing import pivots
 from spark_lineage.sources.sql.tracing.ctes import column_aliases, renamed
 from spark_lineage.sources.sql.tracing.dispatch import name_of, operands, relation_of
 from spark_lineage.sources.sql.tracing.expressions import picked
 from spark_lineage.sources.sql.tracing.functions import called
+from spark_lineage.sources.sql.tracing.nested_tables import reads_collection
 from spark_lineage.sources.sql.tracing.scope import SelectScope
 from spark_lineage.sources.sql.tracing.tables import (
     Qualifiers,
+    change_feed,
     read_table,
-    reads_collection,
     table_function,
 )
 from spark_lineage.sources.sql.tracing.values import (
@@ -92,9 +94,12 @@ def _relation(
 ) -> tuple[SqlRelation, Qualifiers]:
     """A FROM item's relation, and the names that it has if it is given no alias."""
     this = node.args.get("this")
+    if isinstance(this, exp.Anonymous) and called(this) == internal("changes"):
+        table, names = read_table(this.expressions[0].unnest().args["from_"].this, scope)
+        return renamed(change_feed(table), columns, scope), names
     if isinstance(this, exp.Anonymous):
         return table_function(this, columns, scope), [(called(this),)]
-    names: Qualifiers = []
+    names = []
     if isinstance(node, exp.Table):
         relation, names = read_table(node, scope)
     elif isinstance(node, exp.Lateral) or reads_collection(node, scope):
@@ -167,7 +172,25 @@ def _join_by_name(
         if merges:
             scope.merged[key] = value
     if merges and scope.context.dialect.using_merges:
-        scope.listed[left.listed :] = [*merged, *without([*columns[0], *columns[1]], keys)]
+        scope.listed[left.listed :] = [
+            *merged,
+            *_others(columns[0], keys),
+            *_others(columns[1], keys),
+        ]
+
+
+def _others(columns: Sequence[Entry], keys: Sequence[str]) -> list[Entry]:
+    """One side without its keys. Of two columns with a key's name, only the first is the key."""
+    firsts = {e.name: e.value.logic for e in reversed(columns) if isinstance(e, Named)}
+    return [
+        kept
+        for entry in columns
+        for kept in (
+            [entry]
+            if isinstance(entry, Named) and entry.value.logic != firsts[entry.name]
+            else without([entry], keys)
+        )
+    ]
 
 
 def _part(

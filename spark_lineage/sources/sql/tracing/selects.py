@@ -17,6 +17,7 @@ from spark_lineage.sources.sql.tracing.functions import called
 from spark_lineage.sources.sql.tracing.generators import GENERATORS, generate
 from spark_lineage.sources.sql.tracing.joins import add_from, decide
 from spark_lineage.sources.sql.tracing.scope import SelectScope
+from spark_lineage.sources.sql.tracing.spelling import spark_name
 from spark_lineage.sources.sql.tracing.values import (
     Entry,
     Item,
@@ -83,21 +84,34 @@ def _select_list(node: exp.Select, scope: SelectScope) -> list[Entry]:
             aliases[name] = value = value_of(this, scope)
             columns.append(Named(name, value, item))
         elif type(expression) is exp.Column and _is_plain(this):
-            columns.append(Named(this.args["this"].lower(), value_of(expression, scope), item))
+            name, value = this.args["this"].lower(), value_of(expression, scope)
+            columns.append(Named(name, value, item))
+            if value.column is None and expression.args.get("table"):
+                _imply({name: value}, aliases, scope)
         elif (several := _several(expression, scope)) is not None:
             columns += [
                 e._replace(item=item) if type(e) is Named and not e.item else e for e in several
             ]
             if isinstance(expression, (exp.Alias, exp.Aliases)):
                 aliases |= _by_name(several)
+            elif type(expression) is exp.Anonymous:
+                _imply(_by_name(several), aliases, scope)
             if len(columns) > limits.MAX_COLUMNS:
                 raise too_large("columns in one query", limits.MAX_COLUMNS)
         else:
-            columns.append(_unaliased(expression, place, item, columns, scope))
+            columns.append(column := _unaliased(expression, place, item, columns, scope))
+            if type(expression) in (exp.Dot, exp.Column, exp.Bracket):
+                _imply({column.name: column.value}, aliases, scope)
         if scope.aggregates != aggregates and isinstance(columns[-1], Named):
             aggregates = scope.aggregates
             scope.aggregated.append(columns[-1].value)
     return columns
+
+
+def _imply(named: dict[str, SqlValue], aliases: dict[str, SqlValue], scope: SelectScope) -> None:
+    """Spark gives a field or a generator's column an alias, which later items may use."""
+    if not any(source.relation.unlisted for source in scope.sources):
+        aliases |= named | aliases
 
 
 def _is_plain(name: exp.Expr) -> bool:
@@ -130,10 +144,10 @@ def _items(node: exp.Select, scope: SelectScope) -> Sequence[Item | None]:
 
 def _several(node: exp.Expr, scope: SelectScope) -> list[Entry] | None:
     """The columns of an item that may stand for more than one."""
-    if stars.is_star(node):
-        return stars.expand(node, scope)
-    if isinstance(node, exp.Column):
-        return stars.matching(node, scope) if node.this.args.get("quoted") else None
+    while type(node) is exp.Paren:
+        node = node.this
+    if isinstance(node, exp.Column) or stars.is_star(node):
+        return stars.several(node, scope)
     if isinstance(node, exp.Alias):
         return generate(node.this, [name_of(node.args["alias"])], scope)
     if isinstance(node, exp.Aliases):
@@ -154,11 +168,10 @@ def _unaliased(
     if name := naming.own_name(node, dialect) or naming.cast_name(node, earlier, scope):
         return Named(name, value, item)
     if dialect.numbered_names:
-        return Named(f"_c{place}", value, item)
-    name = naming.spark_name(node) or ""
-    key = node.expressions[0].name.lower() if type(node) is exp.Bracket else ""
-    if key and value.logic.endswith(f".{key}") and name.endswith(f"[{key}]"):  # a struct's field
-        name = f"{name.removesuffix(f'[{key}]')}.{key}"
+        is_counted = dialect.numbers_by_column and all(type(entry) is Named for entry in earlier)
+        return Named(f"_c{len(earlier) if is_counted else place}", value, item)
+    words = scope.context.source.words[item[0] : item[1] + 1] if item else ()
+    name = spark_name(node, scope, words) or ""
     return Named(name, value, item, generated=not name or node.find(exp.Literal) is not None)
 
 

@@ -23,7 +23,7 @@ from spark_lineage.sources.sql.tracing.values import (
     without,
 )
 
-_PATTERN_SIGNS = re.compile(r"[*+?|\[]|\.\.")
+_PATTERN_SIGNS = re.compile(r"[*+?|\[]|\.\.|^\(\w+\)$")
 _ALL_BUT = re.compile(r"\((.*)\)\?\+\.\+")
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
 _MOST_REPEATS = 6
@@ -34,6 +34,13 @@ def is_star(node: exp.Expr) -> bool:
     if kind is exp.Column:
         return type(node.args["this"]) is exp.Star
     return kind is exp.Star or (kind is exp.Dot and type(node.args["expression"]) is exp.Star)
+
+
+def several(node: exp.Expr, scope: SelectScope) -> list[Entry] | None:
+    """The columns of a `*` or of a pattern. None for anything else."""
+    if type(node) is exp.Column and type(this := node.args["this"]) is exp.Identifier:
+        return _matching(node, scope) if this.args.get("quoted") else None
+    return expand(node, scope) if is_star(node) else None
 
 
 @traces_value(exp.Star)
@@ -55,7 +62,7 @@ def expand(node: exp.Expr, scope: SelectScope) -> list[Entry]:
     for excepted in star.args.get("except_") or ():
         entries = _except(entries, dotted(excepted) or [excepted.name], scope, excepted)
     for replacement in star.args.get("replace") or ():
-        entries = _replaced(
+        entries = replaced(
             entries, name_of(replacement.args["alias"]), value_of(replacement, scope)
         )
     return entries
@@ -104,7 +111,7 @@ def _except(
     if value is None or not path:
         scope.rows.named.update([value] if value else ())
         return without(entries, [name])
-    return _replaced(entries, name, without_field(value, path, scope))
+    return replaced(entries, name, without_field(value, path, scope))
 
 
 def without_field(value: SqlValue, path: Sequence[str], scope: SelectScope) -> SqlValue:
@@ -121,7 +128,7 @@ def without_field(value: SqlValue, path: Sequence[str], scope: SelectScope) -> S
     return SqlValue(flow, logic, struct_of((name, field.type) for name, field in fields.items()))
 
 
-def _replaced(entries: list[Entry], name: str, value: SqlValue) -> list[Entry]:
+def replaced(entries: list[Entry], name: str, value: SqlValue) -> list[Entry]:
     if any(isinstance(entry, Named) and entry.name == name for entry in entries):
         return [
             Named(name, value) if isinstance(e, Named) and e.name == name else e for e in entries
@@ -134,7 +141,7 @@ def _replaced(entries: list[Entry], name: str, value: SqlValue) -> list[Entry]:
     return [*rest[: place + 1], Named(name, value), *rest[place:]]
 
 
-def matching(node: exp.Column, scope: SelectScope) -> list[Entry] | None:
+def _matching(node: exp.Column, scope: SelectScope) -> list[Entry] | None:
     """Hive's and Spark's `(ds|hr)?+.+`: a quoted name that no column has, read as a pattern."""
     pattern = node.name.lower()
     if not _PATTERN_SIGNS.search(pattern):

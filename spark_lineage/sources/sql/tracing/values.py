@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from spark_lineage.model import CONSTANT, Column, Dataset, Dependency, Flow, Gap, digest, symbols
+from spark_lineage.model import (
+    CONSTANT,
+    Column,
+    Dataset,
+    Dependency,
+    Field,
+    Flow,
+    Gap,
+    digest,
+    symbols,
+)
 from spark_lineage.model.process_parts import position_name
 
 _LONGEST_LOGIC = 400
@@ -281,6 +291,12 @@ def without(entries: Iterable[Entry], names: Iterable[str]) -> list[Entry]:
         for entry in entries
         if not isinstance(entry, Named) or entry.name not in dropped
     ]
+
+
+def with_bookkeeping(table: SqlRelation, fields: Iterable[Field]) -> SqlRelation:
+    """A table's change feed, which adds columns that have no source."""
+    added = [Named(field.name, SqlValue(CONSTANT, field.name, field.type)) for field in fields]
+    return SqlRelation([*table.columns, *added], table.rows)
 
 
 def unplaced(entries: Sequence[Entry]) -> Flow:

@@ -24,6 +24,7 @@ from spark_lineage.sources.readers.shell.running.values import (
 from spark_lineage.sources.readers.shell.tools import statements, unfollowed
 from spark_lineage.sources.readers.shell.tools.options import CommandOptions
 from spark_lineage.sources.readers.steps import Call, EngineSession, Fragment, Unread
+from spark_lineage.sources.sql.script.variables import in_url
 
 if TYPE_CHECKING:
     from spark_lineage.sources.readers.shell.running.commands import Tool
@@ -133,8 +134,8 @@ def _whole(query: MappedText, words: Words) -> MappedText:
 
 def _session(shell: Interpreter, engine: Engine, options: CommandOptions) -> EngineSession:
     url = options.text("-u") if engine.dialect == "hive" else ""
-    in_url = _URL_DATABASE.search(url)
-    database = options.text(*engine.database.split()) or (in_url and in_url[1])
+    named = _URL_DATABASE.search(url)
+    database = options.text(*engine.database.split()) or (named and named[1])
     dialect = "impala" if _IMPALA_URL.search(url) else engine.dialect
     if url and dialect == "hive" and shell.file.options.dialect_given:
         dialect = shell.file.options.dialect  # it may be Spark's Thrift server
@@ -142,8 +143,7 @@ def _session(shell: Interpreter, engine: Engine, options: CommandOptions) -> Eng
         f"env:{name}": shell.state.blurred(shell.state.decided(value)).text
         for name, value in shell.variables.environment().items()
     }
-    in_url_too = re.findall(r"[?#;]([\w.]+=[^;#]*)", url[len(re.split(r"[?#]", url)[0]) :])
-    pairs = [("", MappedText.made(pair, shell.origin)) for pair in in_url_too]
+    pairs = [("", MappedText.made(pair, shell.origin)) for pair in in_url(url)]
     pairs += [("", pair) for pair in options.all(*engine.variable.split())]
     pairs += [("hiveconf:", pair) for pair in options.all(*engine.setting.split())]
     for space, pair in pairs:

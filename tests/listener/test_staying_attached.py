@@ -5,7 +5,7 @@ import json
 import pytest
 
 from spark_lineage.listener.jar import SESSION_LISTENERS
-from tests.listener.running import FROM_THE_START, LISTENER, PATIENT, processes, written
+from tests.listener.running import FROM_THE_START, LISTENER, PATIENT, processes, sources, written
 
 
 @pytest.fixture
@@ -62,3 +62,19 @@ def test_a_later_session_may_name_the_warehouse(driver, settings, tmp_path):
 def warehouse(folder):
     [file] = folder.glob("spool/snapshots/*/*.jsonl")
     return json.loads(file.read_text().split("\n")[0])["warehouse"]
+
+
+def test_what_was_fetched_is_remembered_in_the_next_context(driver, settings, tmp_path):
+    (tmp_path / "people.csv").write_text("CANARY\n")
+    reads = {"spark.lineage.selects": "true"}
+    driver.start(LISTENER, settings, reads)
+    driver.run(f"kept = spark.read.schema('ssn STRING').csv('{tmp_path}/people.csv').first().ssn")
+    driver.stop()
+    driver.start(LISTENER, settings, reads)
+    driver.run(f"spark.sql('SELECT ? AS who', [kept]).write.csv('{tmp_path}/out')")
+    driver.run("spark._jvm.sparklineage.LineageListener.detach()")  # or other tests would have it
+    driver.stop()
+    read, write = processes(tmp_path / "lineage.jsonl")
+    assert read["operation"] == "SELECT"
+    assert "people.csv.ssn" in sources(write)["who"]
+    assert [gap["reason"] for gap in write["gaps"]] == ["driver_value"]

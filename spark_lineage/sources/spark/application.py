@@ -86,6 +86,10 @@ class ApplicationReader:
     def feed(self, event: Json) -> list[Process]:
         if event.get("event") == "stream_end":
             self._streams.forget(event["query_id"])
+        if event.get("event") == "earlier_fetch" and (earlier := event.get("of")):
+            self._reads.note_earlier(earlier, self._tracer(earlier))
+        elif event.get("event") == "earlier_fetch":
+            self._context.fetches.forgot = True
         if event.get("event") not in ("execution", "rdd_job"):
             return []
         check_format(event.get("plan") or {})

@@ -8,7 +8,7 @@ from spark_lineage.model import Gap
 from spark_lineage.sources.spark.commands import Action
 from spark_lineage.sources.spark.effect import UPKEEP, Effect
 
-_CONDITIONS = ("ifExists", "ifNotExists", "ignoreIfExists", "allowExisting")
+_CONDITIONS = ("ifExists", "ifNotExists", "ifPartitionNotExists", "ignoreIfExists", "allowExisting")
 #: They look first, and call Spark's own catalog only if there is something to do.
 _LOOK_FIRST = (
     "CreateDataSourceTableCommand",

@@ -9,6 +9,7 @@ from spark_lineage.model import CONSTANT, Dependency, Flow, digest
 from spark_lineage.model.functions import Function
 from spark_lineage.sources.spark import gaps, spelling
 from spark_lineage.sources.spark.declarations import Declarations
+from spark_lineage.sources.spark.driver.slots import without_keys
 from spark_lineage.sources.spark.registry import function
 from spark_lineage.sources.spark.relation import Relation, Value
 from spark_lineage.sources.spark.snapshot import Expr, Node, Snapshot
@@ -63,9 +64,10 @@ class Scope:
             return self._attribute(root.id)
         value = self._evaluated(root)
         carried = self.tracer.carried(root)
-        return (
-            value if carried is CONSTANT else value._replace(flow=Flow.merge([value.flow, carried]))
-        )
+        if carried is CONSTANT:
+            return value
+        text = without_keys(value.text, root)
+        return value._replace(flow=Flow.merge([value.flow, carried]), text=text)
 
     def _evaluated(self, root: Expr) -> Value:
         if root.kind == "Attribute":

@@ -53,7 +53,8 @@ def write(
         columns=columns,
         relation=relation,
         changes=[Change(kind, target) for kind in changes if target],
-        unless_exists=node.get("mode") == "Ignore" or node.get("ignoreIfExists", False),
+        unless_exists=node.get("mode") == "Ignore"
+        or any(map(node.get, ("ignoreIfExists", "ifPartitionNotExists"))),
     )
 
 
@@ -109,7 +110,9 @@ def _hive_table(node: Node, tracer: Tracer) -> Effect:
     names = [field.name for field in target.schema if field.name not in static]
     whole = not node["table"].get("partitionColumnNames")
     effect = insert(node, tracer, target, node.get("overwrite", False), whole=whole, names=names)
-    return replace(effect, columns=[*effect.columns, *[(n, Value(CONSTANT)) for n in static]])
+    columns = [*effect.columns, *[(n, Value(CONSTANT)) for n in static]]
+    # It writes its files before it looks for the partition, so they do not show that it was new.
+    return replace(effect, columns=columns, unless_exists=False)
 
 
 @command("InsertIntoHiveDirCommand", "InsertIntoDataSourceDirCommand")

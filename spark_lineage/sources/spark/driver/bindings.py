@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from spark_lineage.sources.spark.driver import calls
-from spark_lineage.sources.spark.driver.program import Function, Program
+from spark_lineage.sources.spark.driver.program import Function, JobProgram
 from spark_lineage.sources.spark.driver.slots import Role, Use
 
 
@@ -32,7 +32,7 @@ class Held(NamedTuple):
 class Bindings:
     """The expressions that hold one fetched value, and the uses that were found for it."""
 
-    def __init__(self, program: Program, *, whole: bool) -> None:
+    def __init__(self, program: JobProgram, *, whole: bool) -> None:
         self._program = program
         #: Otherwise code that is not in the program may call it, and read its variables.
         self._whole = whole
@@ -119,6 +119,8 @@ class Bindings:
         owner = program.parents[function]
         if isinstance(owner, ast.ClassDef) and name in calls.CALLED_BY_SPARK:
             self._define(owner, held.changed)
+            if name != "__call__":  # a table function's class makes a DataFrame by itself
+                self._use("other", held)
         elif not self._is_named(function, name) and held.form != "frame":
             self._use("any", held)  # it is called in a way that cannot be seen
 

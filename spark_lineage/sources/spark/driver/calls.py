@@ -39,6 +39,9 @@ ALSO_ELSEWHERE = _words(
 #: They put an argument into their receiver.
 STORES = _words("append appendleft add extend update insert setdefault put write")
 LOGS = _words("print debug info warning warn error exception critical log")
+IN_MEMORY = _words("StringIO BytesIO")
+#: They give the error that is being handled.
+LAST_ERROR = _words("format_exc exc_info")
 #: Column's methods whose arguments become literals.
 COLUMN_METHODS = _words(
     "isin between like ilike rlike contains startswith endswith substr when otherwise getItem "

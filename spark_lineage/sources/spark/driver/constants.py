@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 
 from spark_lineage.sources.spark.driver import calls, sql_text
-from spark_lineage.sources.spark.driver.program import Program, called_name, text_of
+from spark_lineage.sources.spark.driver.program import JobProgram, called_name, text_of
 from spark_lineage.sources.spark.driver.slots import Role, Spelling, Use
 
 _DEEPEST = 100
 
 
-def spellings_of(program: Program) -> list[Spelling]:
+def spellings_of(program: JobProgram) -> list[Spelling]:
     found: list[Spelling] = []
     for call in program.calls.get("sql", ()):
         for query in call.args[:1]:
@@ -24,7 +24,7 @@ def spellings_of(program: Program) -> list[Spelling]:
     return [part for part in found if part.constants and part.use.role != "any"]
 
 
-def _given(call: ast.Call, role: Role, program: Program) -> Iterator[Spelling]:
+def _given(call: ast.Call, role: Role, program: JobProgram) -> Iterator[Spelling]:
     for name, node in _by_column(call, program):
         if (text := text_of(node)) and (called_name(call) == "selectExpr" or role == "condition"):
             for part in sql_text.parts(f"SELECT {text}"):
@@ -34,7 +34,7 @@ def _given(call: ast.Call, role: Role, program: Program) -> Iterator[Spelling]:
             yield Spelling(Use(role, name), constants, frozenset(_words(node, program)))
 
 
-def _words(node: ast.expr, program: Program) -> Iterator[str]:
+def _words(node: ast.expr, program: JobProgram) -> Iterator[str]:
     waiting, seen = [node], {node}
     while waiting:
         for part in ast.walk(waiting.pop()):
@@ -44,7 +44,7 @@ def _words(node: ast.expr, program: Program) -> Iterator[str]:
                 waiting.append(value)
 
 
-def _by_column(call: ast.Call, program: Program) -> Iterator[tuple[str | None, ast.expr]]:
+def _by_column(call: ast.Call, program: JobProgram) -> Iterator[tuple[str | None, ast.expr]]:
     """Each expression that a DataFrame's method is given, with the name that it gets."""
     for argument in [*call.args, *[keyword.value for keyword in call.keywords]]:
         match node := program.sole_value(
@@ -67,7 +67,7 @@ def alias_of(node: ast.AST) -> str | None:
     return None
 
 
-def _spelled(node: ast.expr, program: Program, depth: int) -> Iterator[str]:
+def _spelled(node: ast.expr, program: JobProgram, depth: int) -> Iterator[str]:
     """The constants that are sure to be in the expression, as Java spells them."""
     inner: list[ast.expr] = []
     match program.sole_value(node) if depth < _DEEPEST else None:

@@ -87,15 +87,15 @@ class Fetches:
         self._root = root
         found = map(Fetch.from_record, (state or {}).get("fetches", ()))
         self._fetches = {(f.call, f.place, f.client): f for f in found}
-        self._forgot: bool = (state or {}).get("forgot", False)
+        self.forgot: bool = (state or {}).get("forgot", False)
         #: Whose plans are being traced.
         self.client: str | None = None
 
     def __bool__(self) -> bool:
-        return bool(self._fetches)
+        return bool(self._fetches) or self.forgot
 
     def state(self) -> dict[str, Any]:
-        return {"fetches": [f.record for f in self._fetches.values()], "forgot": self._forgot}
+        return {"fetches": [f.record for f in self._fetches.values()], "forgot": self.forgot}
 
     def note(self, fetch: Fetch) -> None:
         if fetch.value(None) is CONSTANT:
@@ -113,15 +113,15 @@ class Fetches:
         """First one that the source shows to go nowhere, then the oldest."""
         harmless = (key for key, fetch in self._fetches.items() if not self._uses(fetch))
         key = next(harmless, None)
-        self._forgot |= key is None
+        self.forgot |= key is None
         del self._fetches[key or next(iter(self._fetches))]
 
     def carried(self, slot: Slot | None) -> Flow:
         """What the slot may hold of all that was fetched, as possible sources with their gaps."""
-        if slot is None or not self._fetches:
+        if slot is None:
             return CONSTANT
         flows = list(self._candidates(slot))
-        if self._forgot:
+        if self.forgot:
             flows.append(Flow.unknown(gaps.forgotten_fetch()))
         return CONSTANT if not flows or self._source.spells(slot) else Flow.merge(flows)
 

@@ -12,7 +12,7 @@ from collections import Counter
 from spark_lineage.sources.spark.driver import calls, sql_text
 from spark_lineage.sources.spark.driver.bindings import Bindings, Held
 from spark_lineage.sources.spark.driver.constants import alias_of
-from spark_lineage.sources.spark.driver.program import Program, called_name, text_of
+from spark_lineage.sources.spark.driver.program import JobProgram, called_name, text_of
 from spark_lineage.sources.spark.driver.slots import Role, Use
 
 _COLLECTIONS = (ast.List, ast.Tuple, ast.Set, ast.ListComp, ast.SetComp, ast.GeneratorExp)
@@ -21,7 +21,7 @@ _MOST_TEXTS = 8
 
 
 class Follower(Bindings):
-    def __init__(self, program: Program, *, whole: bool) -> None:
+    def __init__(self, program: JobProgram, *, whole: bool) -> None:
         super().__init__(program, whole=whole)
         self._texts: Counter[ast.AST] = Counter()
         #: Methods that are not known. One of a fetched object's own, as of pandas, makes no plan.
@@ -33,6 +33,22 @@ class Follower(Bindings):
 
     def uses(self, fetch: ast.Call) -> set[Use]:
         self._reach([fetch], Held("rows" if called_name(fetch) in calls.FETCHES else "value"))
+        found = self._follow()
+        # Almost any error may quote the value. Few handlers that pass an error on make a plan of
+        # it, so only those count that are seen to.
+        errors = Follower(self._program, whole=self._whole)
+        errors._raise(Held("value"))
+        return found | {use for use in errors._follow() if use.role != "any"}
+
+    def _raise(self, held: Held) -> None:
+        self._store(self._program.handlers, held.changed)
+        self._reach(self._program.calls_of(calls.LAST_ERROR), held.changed)
+
+    def _print(self, held: Held) -> None:
+        """What is printed, logged or written may go to any file in memory."""
+        self._reach(self._program.calls_of(calls.IN_MEMORY), held.changed)
+
+    def _follow(self) -> set[Use]:
         while self._waiting:
             self._step(*self._waiting.pop())
         fetched = {node for node, held in self._seen if held.form != "frame"}
@@ -51,7 +67,7 @@ class Follower(Bindings):
             case ast.Assign(targets):
                 self._store(targets, held)
             case ast.AugAssign(target):
-                self._store([target], held.changed)
+                self._change(target, held)  # a list or a set changes in place
             case ast.NamedExpr(target):
                 self._store([target], held)
                 self._reach([parent], held)
@@ -84,7 +100,7 @@ class Follower(Bindings):
                 self._unknown += [(value, "condition", held), (value, "column", held)]
                 self._reach([parent], held.changed)
             case ast.Raise():
-                self._store(self._program.handlers, held.changed)
+                self._raise(held)
             case ast.Subscript(value, _, ast.Store()) if node is not value:
                 self._change(value, held)
             case ast.Dict(keys, values) if node in values:
@@ -119,8 +135,13 @@ class Follower(Bindings):
             ):
                 if value and not any(_makes_frame(part) for part in ast.walk(value)):
                     self._reach([value], held)
-            elif isinstance(node, ast.Attribute) and node.attr in calls.STORES:
-                self._change(node.value, held)
+            elif isinstance(node, ast.Call):
+                self._fill(node.func, held)
+
+    def _fill(self, function: ast.AST, held: Held) -> None:
+        """If it is a method such as `append`, its object is given the value."""
+        if isinstance(function, ast.Attribute) and function.attr in calls.STORES:
+            self._change(function.value, held)
 
     def _member(self, attribute: ast.Attribute, held: Held) -> None:
         call = self._program.parents[attribute]
@@ -136,8 +157,8 @@ class Follower(Bindings):
             keeps = held.form == "frame" or attribute.attr in ("asDict", "strip")
             self._reach([call], held if keeps else held.changed)
             self._call_back(call, held)
-            if held.form == "rows" and any(k.arg == "inplace" for k in call.keywords):
-                self._change(attribute.value, held)
+            if held.form != "frame" and isinstance(self._program.parents[call], ast.Expr):
+                self._print(held)  # as pandas' to_csv does
 
     def _give(self, call: ast.Call, argument: ast.AST, held: Held) -> None:
         program, name = self._program, called_name(call)
@@ -147,6 +168,7 @@ class Follower(Bindings):
         self._call_back(call, held)
         own = package not in calls.PURE_PACKAGES and self._enter(call, argument, held)
         if name in calls.LOGS and package not in ("pyspark", "math", "numpy"):
+            self._print(held)
             return
         if package in calls.PURE_PACKAGES or (not receiver and name in calls.PURE_BUILTINS):
             keeps = name in ("list", "sorted", "next", "iter", "reversed", "enumerate", "dedent")
@@ -196,10 +218,18 @@ class Follower(Bindings):
         return bool(found)
 
     def _call_back(self, call: ast.Call, held: Held) -> None:
-        """A function that is given along with the value may be called with it."""
+        """What is given along with the value may be called with it, or filled with it."""
+        if held.form == "frame":
+            return
         for argument in [*call.args, *[keyword.value for keyword in call.keywords]]:
-            for function in self._program.definitions_of(argument) if held.form != "frame" else ():
+            self._fill(argument, held)
+            for function in self._program.definitions_of(argument):
                 self._bind(function, held)
+        for keyword in call.keywords:
+            if keyword.arg == "out":
+                self._change(keyword.value, held)
+            elif keyword.arg == "inplace" and isinstance(call.func, ast.Attribute):
+                self._change(call.func.value, held)
 
     def _put(self, call: ast.Call, argument: ast.AST, held: Held) -> None:
         method = called_name(call)

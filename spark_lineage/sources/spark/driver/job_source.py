@@ -12,7 +12,7 @@ from spark_lineage.model import Origin
 from spark_lineage.sources.spark.driver import calls
 from spark_lineage.sources.spark.driver.constants import spellings_of
 from spark_lineage.sources.spark.driver.following import Follower
-from spark_lineage.sources.spark.driver.program import Function, Program, called_name
+from spark_lineage.sources.spark.driver.program import Function, JobProgram, called_name
 from spark_lineage.sources.spark.driver.slots import Slot, Spelling, Use
 from spark_lineage.sources.spark.snapshot import Json
 
@@ -34,8 +34,8 @@ class JobSource:
         self._spellings: tuple[int, list[Spelling]] = (0, [])
 
     @cached_property
-    def _program(self) -> Program:
-        program = Program(list(dict.fromkeys(self._roots)), self._started)
+    def _program(self) -> JobProgram:
+        program = JobProgram(list(dict.fromkeys(self._roots)), self._started)
         if self._script:
             program.add(self._script)
         self._run_by_script = set(program.files)

@@ -17,7 +17,7 @@ _SCOPES = (Function, ast.Module, ast.ListComp, ast.SetComp, ast.DictComp, ast.Ge
 Variable = tuple[ast.AST, str]
 
 
-class Program:
+class JobProgram:
     """Parses files and indexes their names. It imports and runs nothing."""
 
     def __init__(self, roots: Sequence[Path], started: float) -> None:

@@ -57,10 +57,19 @@ class Reads:
                     _fetch(event, "observe", None, columns, scope.relation, snapshot)
                 )
 
+    def note_earlier(self, event: Json, tracer: Tracer) -> None:
+        """An event of an earlier context in this driver, which has been reported already."""
+        self._fetches.client = event.get("client")
+        if event.get("fetch"):
+            self._fetched(event, tracer)
+        self.note_observations(event, tracer)
+
     def unless_repeated(self, read: Process) -> Process | None:
         """A loop of the same read in one file is reported once."""
         file = PurePath((read.origin and read.origin.file) or "").name
-        read = replace(read, id=id_within(file, read.id))
+        sources = [*read.influences, *[s for column in read.columns for s in column.sources]]
+        views = {*map(str, read.views), *[str(view) for s in sources for view in s.via]}
+        read = replace(read, id=id_within(" ".join([file, *sorted(views)]), read.id))
         if read.id in self._reported:
             return None
         self._reported[read.id] = None

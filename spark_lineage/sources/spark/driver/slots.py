@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -123,6 +124,15 @@ def slot_of(root: Expr, operator: str, snapshot: Snapshot) -> Slot | None:
         digest=root.digest,
         runs_code=bool(kinds & {"udf", "VariableReference"}),
     )
+
+
+def without_keys(text: str, root: Expr) -> str:
+    """A map's key or a JSON path is shown as a name, but one that was fetched is data."""
+    for expr, parent, position in _in_order(root):
+        is_key = expr.kind == "Literal" and "name" in expr.details
+        if is_key and not _added_by_spark(expr, parent, position):
+            text = re.sub(rf"(?<!\w){re.escape(expr.details['sql'])}(?!\w)", "?", text)
+    return text
 
 
 def _added_by_spark(literal: Expr, parent: str, position: int) -> str | None:

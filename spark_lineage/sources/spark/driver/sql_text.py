@@ -12,7 +12,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from spark_lineage.sources.spark.driver.program import Program, text_of
+from spark_lineage.sources.spark.driver.program import JobProgram, text_of
 from spark_lineage.sources.spark.driver.slots import Spelling, Use
 
 #: Stands for a fetched value, and `_OTHER` for anything else that the program puts into the text.
@@ -26,7 +26,7 @@ _MOVES_NO_DATA = re.compile(
 _PERCENT = re.compile(r"%(\(\w+\))?[\d.]*[sdfr]")
 
 
-def template(node: ast.expr, program: Program, known: Mapping[ast.AST, str] = _NONE) -> str:
+def template(node: ast.expr, program: JobProgram, known: Mapping[ast.AST, str] = _NONE) -> str:
     """The text of a string expression. `known` has that of the part that holds a fetched value."""
     if node in known:
         return known[node]

@@ -141,3 +141,40 @@ def test_a_job_that_was_over_too_soon_has_what_its_event_names(spark):
     )
     assert [d.name for d in process.inputs] == ["crm.people", "file:///in", "file:///in/a"]
     assert [gap.reason for gap in process.gaps] == ["unknown_source", "unknown_target"]
+
+
+def test_a_fetched_key_is_not_shown(ran):
+    script, _, events = ran(
+        "ssn = people.first().ssn\n"
+        "write(visits.select(F.create_map('channel', 'id')[ssn].alias('found')))"
+    )
+    (process,) = running.processes(events, script)
+    assert process.columns[0].expression == "map(channel, id)[?]"
+
+
+def test_a_read_through_a_view_is_another_read(spark, ran):
+    spark.sql("CREATE TABLE read_twice (id bigint) USING parquet")
+    spark.sql("CREATE VIEW over_it AS SELECT id FROM read_twice")
+    script, _, events = ran("for t in ['read_twice', 'over_it'] * 2: spark.table(t).collect()")
+    spark.sql("DROP VIEW over_it")
+    spark.sql("DROP TABLE read_twice")
+    found = running.processes(events, script, selects=True)
+    assert [[view.name for view in read.views] for read in found] == [[], ["default.over_it"]]
+
+
+@pytest.mark.parametrize(
+    ("stored", "expected"),
+    [
+        ("USING parquet", [("id", [])]),
+        ("STORED AS textfile", [("id", ["unknown_effect"]), ("hits", ["unknown_effect"])]),
+    ],
+)
+def test_an_overwrite_unless_the_partition_exists(spark, ran, stored, expected):
+    spark.sql(f"CREATE TABLE once (id bigint, p string) {stored} PARTITIONED BY (p)")
+    statement = "INSERT OVERWRITE once PARTITION (p = 'x') IF NOT EXISTS SELECT {} FROM visits"
+    script, _, events = ran(f"for c in ('id', 'hits'): spark.sql({statement!r}.format(c))")
+    spark.sql("DROP TABLE once")
+    assert expected == [
+        (process.columns[0].sources[0].column.path[0], [gap.reason for gap in process.gaps])
+        for process in running.processes(events, script)
+    ]

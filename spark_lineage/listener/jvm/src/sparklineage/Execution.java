@@ -126,6 +126,7 @@ final class Execution {
     if (plan != null && fetch == null && failure == null) {
       event.put("catalog_events", catalogEvents);
     }
+    putIfPresent(event, "observed", plan != null && plan.contains("\"CollectMetrics\"") ? true : null);
     putIfPresent(event, "by_ml", byMl ? true : null);
     putIfPresent(event, "fetch", plan == null ? null : fetch);
     // A stream's line of Python is that of the last fetch in its batch.

@@ -33,6 +33,7 @@ final class Recorder {
   private final WeakReference<Object> context; // the last tap outlives its context
   private final SpoolWriter writer;
   private final Counters counters;
+  private final EarlierFetches fetches;
   private final boolean literals;
   private final boolean selects;
   private final int maxBytes;
@@ -48,7 +49,8 @@ final class Recorder {
   private String lastProcedure;
   private Thread thread;
 
-  Recorder(Object context, SpoolWriter writer, Settings settings, Counters counters) {
+  Recorder(Object context, SpoolWriter writer, Settings settings, Counters counters, EarlierFetches fetches) {
+    this.fetches = fetches;
     this.context = new WeakReference<>(context);
     this.writer = writer;
     this.counters = counters;
@@ -160,6 +162,7 @@ final class Recorder {
   }
 
   private void run() throws InterruptedException {
+    fetches.replay(literals).forEach(writer::offer);
     // No local variable holds an event, or its plan would stay in memory while this thread waits.
     while (record(queue.take())) {
       continue;
@@ -174,6 +177,9 @@ final class Recorder {
         byte[] line = Json.line(event);
         counters.recorded(System.nanoTime() - began);
         writer.offer(line);
+        if (event.containsKey("fetch") && !"query".equals(event.get("fetch")) || event.containsKey("observed")) {
+          fetches.keep(line, literals);
+        }
       }
     } catch (Throwable error) {
       counters.lost("error", 1, "an execution could not be read: " + error.getClass().getName());

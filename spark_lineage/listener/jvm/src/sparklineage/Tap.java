@@ -31,8 +31,8 @@ final class Tap extends SparkListener {
   private final Worker worker;
   private long droppedAndNoted;
 
-  static Tap start(Object context, Settings settings, boolean checkFirst) throws Exception {
-    Tap tap = new Tap(context, settings);
+  static Tap start(Object context, Settings settings, EarlierFetches fetches, boolean checkFirst) throws Exception {
+    Tap tap = new Tap(context, settings, fetches);
     if (checkFirst) {
       tap.writer.check();
       if (tap.worker != null) {
@@ -49,7 +49,7 @@ final class Tap extends SparkListener {
     return tap;
   }
 
-  private Tap(Object context, Settings settings) throws Exception {
+  private Tap(Object context, Settings settings, EarlierFetches fetches) throws Exception {
     exitWait = settings.seconds("exit_wait");
     droppedByBus = droppedEventsCounter(context);
     Application application = new Application(context, settings);
@@ -57,7 +57,7 @@ final class Tap extends SparkListener {
     SpoolFolder folder =
         remote ? new HadoopFolder(application, settings) : new LocalFolder(application, settings);
     writer = new SpoolWriter(application, folder, settings, counters);
-    recorder = new Recorder(context, writer, settings, counters);
+    recorder = new Recorder(context, writer, settings, counters, fetches);
     worker = remote ? null : new Worker(application, settings);
   }
 

@@ -17,6 +17,7 @@ final class Taps {
 
   private static WeakReference<Object> seen = new WeakReference<>(null);
   private static Tap tap;
+  private static EarlierFetches fetches = new EarlierFetches();
   private static String whyOff;
   // Once a session of this JVM has run, it may have written, and failing would repeat its writes.
   private static boolean mayHaveWritten;
@@ -46,7 +47,7 @@ final class Taps {
       Settings settings = new Settings(properties, environment);
       failOnError = !mayHaveWritten && settings.flag("fail_on_error");
       requireSupported(Reflect.text(context, "version"));
-      tap = Tap.start(context, settings, failOnError);
+      tap = Tap.start(context, settings, fetches, failOnError);
       whyOff = null;
     } catch (Throwable error) {
       whyOff = Log.describe(error);
@@ -76,6 +77,7 @@ final class Taps {
     }
     tap.onApplicationEnd(null);
     tap = null;
+    fetches = new EarlierFetches();
     seen.clear();
   }
 

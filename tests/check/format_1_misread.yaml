@@ -786,3 +786,71 @@ each part of a collection came from all its arguments:
         logic 43aa72a47b3f
   baseline: |
     {"format": 1, "violations": []}
+
+an Avro schema gave no columns:
+  files:
+    a.sql: |
+      CREATE TABLE raw.t (stale INT) STORED AS AVRO
+      TBLPROPERTIES ('avro.schema.literal' = '{"fields": [{"name": "id", "type": "int"}]}');
+      CREATE TABLE w.a AS SELECT * FROM raw.t;
+  lock: |
+    format 1
+
+    dataset raw.t
+      column stale int
+
+    dataset w.a
+      write CREATE_TABLE_AS_SELECT a756e10648ab
+      read raw.t
+      column stale int
+        from raw.t.stale identity
+        logic 6afddf5dcd41
+  baseline: |
+    {"format": 1, "violations": [
+    ]}
+
+a branch was a table of its own:
+  files:
+    a.sql: |
+      CREATE TABLE lake.raw.t (id INT);
+      CREATE TABLE w.a AS SELECT id FROM lake.raw.t.branch_audit;
+  lock: |
+    format 1
+
+    dataset lake.raw.t
+      column id int
+
+    dataset w.a
+      write CREATE_TABLE_AS_SELECT 43b297d41061
+      read lake.raw.t.branch_audit
+      column id
+        from lake.raw.t.branch_audit.id identity
+        logic e06cce9dee98
+  baseline: |
+    {"format": 1, "violations": [
+    ]}
+
+a field lost its struct in a made-up name:
+  files:
+    a.sql: |
+      CREATE TABLE raw.t (s STRUCT<f: INT>);
+      CREATE TABLE w.a AS SELECT s.f + 1, CAST(s.f AS STRING) FROM raw.t;
+  lock: |
+    format 1
+
+    dataset raw.t
+      column s struct
+      column s.f int
+
+    dataset w.a
+      write CREATE_TABLE_AS_SELECT a756e10648ab
+      read raw.t
+      column "(f + 1)"
+        from raw.t.s.f transformation
+        logic 53d12a8c1e42
+      column f string
+        from raw.t.s.f transformation
+        logic 703203453433
+  baseline: |
+    {"format": 1, "violations": [
+    ]}

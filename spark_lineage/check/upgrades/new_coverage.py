@@ -8,34 +8,15 @@ from functools import cached_property
 
 from spark_lineage.check.reading import FilesRead, file_of, last_word
 from spark_lineage.check.repository import Repository
+from spark_lineage.check.upgrades import misread
 from spark_lineage.model import Dataset, Gap, Operation, Origin, Process
 from spark_lineage.sources import readers
 from spark_lineage.sources.sql import limits
-from spark_lineage.sources.sql.gaps import UNNAMED_COLUMN
 from spark_lineage.sources.sql.script.placeholders import placeholders
 
 # Jinja beyond plain values, and names that are put together.
 _NEWER_SYNTAX = re.compile(r"\{%|\{\{[^{}]{0,1000}[(|~]|\bIDENTIFIER\s*\(", re.IGNORECASE)
 _SET = re.compile(r"\bset\s+(?:\w+:)?([\w.]+)\s*=", re.IGNORECASE)
-# What was taken for something else, with no gap.
-_MISREAD = re.compile(
-    r"""\bSCHEMA\s+EVOLUTION\b | merge-?schema | \.autoMerge\. | \b(?:FROM|JOIN)\s+STREAM\b
-    | \b(?:DISTINCT|SELECT)\s*\(\s*(?:\w+\.)?\* | \bNATURAL\s | \bVALUES\s*\(\s*\S+\s+AS\b
-    | avro\.schema\.literal | avroSchema | KafkaStorageHandler | \breplicate_rows\b
-    | \.`?(?:branch|tag|snapshot_id|at_timestamp)_ | \bcreate_changelog_view\b
-    | \w\.\w+\.`?(?:changes|history|snapshots|refs|partitions|\w*(?:files|entries|manifests))\b
-    | \bFUNCTION\b[^;]{0,2000}\bSTRUCT\s*< | \bBY\s+NAME\b[^;]{0,2000}struct\b
-    | @(?:v\d+|\d{17})` | \bSTORED\s+BY\s+KUDU\b | \bTEMP\w*\s+VIEW\b[^;]{0,2000}\bLIVE\.
-    | \bALTER\s+COLUMN\b[^;]{0,2000}(?:,|SYNC)
-    | ctePrecedencePolicy | \.variable\.substitute\b | quoted\.?identifiers | ^\s*(?:RE|UN)SET\b
-    | ^\s*!c\w*\s+\S*[#?] | \bEXECUTE\s+IMMEDIATE\b | \bSCHEDULED\s+QUERY\b | \bCURSOR\s+FOR\b""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
-# Impala's were read as Spark's, and Hive's windows saw no alias.
-_MISREAD_BY_ENGINE = {
-    "impala": re.compile(r"PIVOT\s*\(|\bAS[\s(]+VALUES\b|\bUNNEST\s*\(", re.IGNORECASE),
-    "hive": re.compile(r"\bOVER\b.*\bGROUP\s+BY\b", re.IGNORECASE | re.DOTALL),
-}
 # Each part of what these build or take apart came from all their arguments.
 _COLLECTIONS = re.compile(
     r"\b(?:stack|array|arrays_zip|map|map_\w+|inline\w*|\w+_tuple)\s*\(", re.IGNORECASE
@@ -65,17 +46,6 @@ def may_be_an_alias(gap: Gap) -> bool:
     """Whether the gap is of an `x.y` whose `x` was once taken for a struct of an unknown table."""
     is_open = not all(dataset.schema for dataset in gap.datasets)
     return gap.reason == "unknown_column" and "." in gap.subject and is_open
-
-
-def _is_misread(process: Process) -> bool:
-    """Whether its engine's own rules, or the name of an unaliased column, may have been missed."""
-    pattern, sql = _MISREAD_BY_ENGINE.get(process.engine), process.sql or ""
-    if (pattern and pattern.search(sql)) or any(g.subject == UNNAMED_COLUMN for g in process.gaps):
-        return True
-    names = [column.path[0] for column in process.columns if column.dataset and column.path]
-    if process.engine == "spark":
-        return any("(" in name or "[" in name for name in names)
-    return "VIEW" in process.operation and "*" in sql and any(n.startswith("_c") for n in names)
 
 
 def _shows_more(process: Process) -> bool:
@@ -133,8 +103,8 @@ class NewCoverage:
     def is_misread(self, name: str) -> bool:
         if name not in self._misread:
             processes = (process for _, process in self._by_file.get(name, ()))
-            found = any(map(_is_misread, processes))
-            self._misread[name] = found or _MISREAD in self._found_in(name)
+            found = any(map(misread.is_misread, processes))
+            self._misread[name] = found or misread.TEXT in self._found_in(name)
         return self._misread[name]
 
     def has_collections(self, process: Process) -> bool:
@@ -157,7 +127,7 @@ class NewCoverage:
         if name not in self._patterns:
             text = _COMMENT.sub("", self.files.text(name)) if name else ""
             self._patterns[name] = {
-                p for p in (_NEWER_SYNTAX, _MISREAD, _VARIABLE, _COLLECTIONS) if p.search(text)
+                p for p in (_NEWER_SYNTAX, misread.TEXT, _VARIABLE, _COLLECTIONS) if p.search(text)
             }
         return self._patterns[name]
 

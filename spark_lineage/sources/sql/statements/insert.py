@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from spark_lineage.model import Change, Dataset, Dependency, Field, symbols
+from spark_lineage.model import Change, Dataset, Field, symbols
 from spark_lineage.sources.sql import gaps
 from spark_lineage.sources.sql.statements.clauses import read_clauses, read_options
 from spark_lineage.sources.sql.statements.effects import (
@@ -14,21 +14,25 @@ from spark_lineage.sources.sql.statements.effects import (
     read_path,
     read_query,
     read_target,
-    read_value,
     skip_hints,
     statement,
 )
 from spark_lineage.sources.sql.statements.evolution import merges_schema, widened
 from spark_lineage.sources.sql.statements.generated import generated_values
+from spark_lineage.sources.sql.statements.replacing import (
+    Replaced,
+    end_of_replace,
+    query_alias,
+    replaced_rows,
+)
 from spark_lineage.sources.sql.syntax.cursor import QUERY_WORDS, Cursor
-from spark_lineage.sources.sql.syntax.tokens import NUMBER, STRING
+from spark_lineage.sources.sql.syntax.tokens import STRING
 from spark_lineage.sources.sql.syntax.types import parse_type
 from spark_lineage.sources.sql.tracing.expressions import computed, reshaped
 from spark_lineage.sources.sql.tracing.scope import SelectScope
 from spark_lineage.sources.sql.tracing.values import (
     NULL,
     Entry,
-    FromItem,
     Named,
     Rows,
     SqlRelation,
@@ -37,19 +41,11 @@ from spark_lineage.sources.sql.tracing.values import (
     by_position,
     unplaced,
 )
-from spark_lineage.sources.sql.vocabulary import word_set
 
 
 class Partitions(NamedTuple):
     static: dict[str, SqlValue]
     dynamic: list[str]
-
-
-class Replaced(NamedTuple):
-    #: From the word after REPLACE.
-    condition: Cursor
-    #: The target's.
-    alias: str | None
 
 
 class _TargetClauses(NamedTuple):
@@ -59,9 +55,6 @@ class _TargetClauses(NamedTuple):
     replaced: Replaced | None
     #: An option asks for schema evolution.
     merges: bool
-
-
-_BEFORE_OPERAND = word_set("WHERE ON AND OR NOT IN EXISTS BETWEEN DISTINCT FROM WHEN THEN ELSE")
 
 
 @statement("SELECT", "VALUES", "TABLE", "(", "MAP", "REDUCE")
@@ -121,13 +114,13 @@ def insert_into(
     last_name = cursor.source.tokens[cursor.index - 1].text.lower()
     is_branch = last_name in cursor.source.row_options
     names, partitions, is_by_name, replaced, merges = _target_clauses(cursor, scope)
-    alias = _query_alias(cursor) if replaced else None
+    alias = query_alias(cursor) if replaced else None
     is_bare = names == [] and cursor.done  # Impala's INSERT INTO t () writes a row of nulls
     query = SqlRelation([], Rows()) if is_bare else read_query(cursor, scope, shared_from)
     rows = Rows(query.rows.logic)
     rows.include(query.rows)
     if replaced:
-        replaces = _replaced_rows(replaced, target, query, alias, scope)
+        replaces = replaced_rows(replaced, target, query, alias, scope)
         rows.include(replaces)
         rows.add(replaces.logic)
     if evolves or merges:
@@ -189,7 +182,7 @@ def _target_clauses(cursor: Cursor, scope: SelectScope) -> _TargetClauses:
         elif cursor.accept("BY", "NAME"):
             is_by_name = True
         elif cursor.accept("REPLACE"):
-            replaced = Replaced(cursor.take(_end_of_replace(cursor)), alias)
+            replaced = Replaced(cursor.take(end_of_replace(cursor)), alias)
         elif cursor.at("WITH", "("):
             cursor.skip()
             merges = merges_schema(read_options(cursor.group()))
@@ -210,61 +203,6 @@ def _at_alias(cursor: Cursor) -> bool:
     return (
         cursor.peek() in ("REPLACE", "BY", "WITH", "(") and cursor.find(("REPLACE",)) < cursor.end
     )
-
-
-def _end_of_replace(cursor: Cursor) -> int:
-    """Where the query begins. A subquery of the condition follows an operator."""
-    if cursor.word == "USING":
-        return cursor.source.partner.get(cursor.index + 1, cursor.index) + 1
-    words = cursor.source.words
-    for place in cursor.places():
-        before = words[place - 1]
-        is_operand = before in (")", "]", STRING, NUMBER) or (
-            cursor.source.is_name(place - 1) and before not in _BEFORE_OPERAND
-        )
-        rest = Cursor(cursor.source, place, cursor.end)
-        if is_operand and (rest.at_query() or rest.at("BY", "NAME")):
-            return place
-    return cursor.end
-
-
-def _query_alias(cursor: Cursor) -> str | None:
-    """Cuts the alias off `(query) AS s`."""
-    if cursor.word != "(":
-        return None
-    rest = Cursor(cursor.source, cursor.source.partner[cursor.index] + 1, cursor.end)
-    end = rest.index
-    rest.accept("AS")
-    if rest.end != rest.index + 1:
-        return None
-    cursor.end = end
-    return rest.name()
-
-
-def _replaced_rows(
-    replaced: Replaced, target: Dataset, query: SqlRelation, alias: str | None, outer: SelectScope
-) -> Rows:
-    """Spark's REPLACE WHERE, ON and USING: what decides which of the target's own rows stay."""
-    cursor, scope = replaced.condition, outer.child()
-    own = scope.add(
-        scope.context.read(target), [(replaced.alias,) if replaced.alias else target.parts[-1:]]
-    )
-    if cursor.accept("USING"):
-        new = FromItem(query)
-        values = [
-            scope.column_of([side], name, None) or scope.resolve((name,))[0]
-            for name in cursor.names()
-            for side in (own, new)
-        ]
-    else:
-        if cursor.accept("ON"):
-            scope.add(query, [(alias,)] if alias else ())
-        else:
-            cursor.expect("WHERE")
-        values = [read_value(cursor, scope)]
-    for value in values:
-        scope.rows.decide(Dependency.FILTER, [value.flow], value.logic)
-    return scope.rows
 
 
 def read_partitions(cursor: Cursor, scope: SelectScope) -> Partitions:

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from spark_lineage.model import Change, Dataset, split_name
 from spark_lineage.sources.sql.catalog import Table
-from spark_lineage.sources.sql.statements.definitions import constant_text, define_temporary
+from spark_lineage.sources.sql.statements.definitions import define_temporary
 from spark_lineage.sources.sql.statements.effects import StatementEffect, event, statement
+from spark_lineage.sources.sql.statements.variables import constant_text
 from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.errors import unsupported
 from spark_lineage.sources.sql.tracing import iceberg

@@ -24,6 +24,7 @@ from spark_lineage.sources.sql.statements.effects import (
 )
 from spark_lineage.sources.sql.statements.pipelines import read_declaration
 from spark_lineage.sources.sql.statements.scripting import CONTROL_WORDS, skip_control
+from spark_lineage.sources.sql.statements.variables import assign_row, constant_text
 from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.errors import UnreadableError, unsupported
 from spark_lineage.sources.sql.syntax.expression_rules import CONTINUERS
@@ -107,7 +108,7 @@ def _execute(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     constants = context.catalog.constants
     cursor.skip()
     cursor.accept("IMMEDIATE")
-    text = definitions.constant_text(cursor.take(cursor.find(("INTO", "USING"))), scope)
+    text = constant_text(cursor.take(cursor.find(("INTO", "USING"))), scope)
     if not text or context.source.executions >= _DEEPEST_EXECUTION:
         raise unsupported("EXECUTE of a statement that is not written out", offset)
     variables = cursor.take(cursor.find(("USING",))) if cursor.accept("INTO") else None
@@ -138,7 +139,7 @@ def _execute(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     if len(effects) != 1 or effects[0].target or effects[0].rows is None:
         raise UnreadableError("only a query can be executed INTO variables", offset)
     effects[0].rows.gaps += effects[0].gaps
-    definitions.assign_row(variables, SqlRelation(effects[0].columns, effects[0].rows), scope)
+    assign_row(variables, SqlRelation(effects[0].columns, effects[0].rows), scope)
     return ()
 
 
@@ -157,7 +158,7 @@ def _arguments(cursor: Cursor, scope: SelectScope) -> tuple[dict[str, str], dict
         is_name = source.is_name(last) and source.words[last] not in CONTINUERS
         if last > item.index and is_name and source.words[last - 1] in _BEFORE_ALIAS:
             item.end -= 1 + (source.words[last - 1] == "AS")
-        if (text := definitions.constant_text(item, scope)) is not None:
+        if (text := constant_text(item, scope)) is not None:
             strings[name] = text
         elif (value := read_value(item, scope)).flow.sources or value.flow.gaps:
             values[str(place)] = values[f":{name}"] = value

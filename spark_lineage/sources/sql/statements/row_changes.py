@@ -19,6 +19,7 @@ from spark_lineage.sources.sql.statements.evolution import widened
 from spark_lineage.sources.sql.statements.insert import store
 from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.parsing import parse_expression, parse_tables
+from spark_lineage.sources.sql.syntax.types import struct_of
 from spark_lineage.sources.sql.tracing.ctes import renamed
 from spark_lineage.sources.sql.tracing.joins import add_from, decide
 from spark_lineage.sources.sql.tracing.scope import SelectScope
@@ -123,7 +124,8 @@ def _record(
     item = (cursor.index, cursor.end - 1)
     value = read_value(cursor, scope)
     for field in reversed(path[1:]):
-        value = SqlValue(Flow.struct({field: value.flow}), f"{field}={value.logic}")
+        kind = struct_of([(field, value.type)])
+        value = SqlValue(Flow.struct({field: value.flow}), f"{field}={value.logic}", kind)
     assigned.setdefault(path[0], []).append(Named(path[0], value, item))
 
 

@@ -7,8 +7,8 @@ from sqlglot.tokenizer_core import Token
 from spark_lineage.sources.sql.syntax.cursor import Cursor
 from spark_lineage.sources.sql.syntax.expression_rules import CLOSERS, UNITS
 from spark_lineage.sources.sql.syntax.rewriter import Rewriter, internal, rule
-from spark_lineage.sources.sql.syntax.table_rules import time_travel
 from spark_lineage.sources.sql.syntax.tokens import NUMBER, STRING
+from spark_lineage.sources.sql.syntax.version_rules import time_travel
 
 
 @rule("?")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from sqlglot.tokenizer_core import Token, TokenType
 
 from spark_lineage.sources.sql.syntax.cursor import Cursor
-from spark_lineage.sources.sql.syntax.expression_rules import CLOSERS, UNITS, require_operand
-from spark_lineage.sources.sql.syntax.query_rules import CLAUSE_WORDS, expression_end
+from spark_lineage.sources.sql.syntax.expression_rules import CLOSERS, require_operand
+from spark_lineage.sources.sql.syntax.query_rules import CLAUSE_WORDS
 from spark_lineage.sources.sql.syntax.rewriter import NAMES, Rewriter, internal, rule
-from spark_lineage.sources.sql.syntax.tokens import END, made
+from spark_lineage.sources.sql.syntax.tokens import made
 
 _JOIN_WORDS = {
     word: TokenType[word]
@@ -26,10 +26,8 @@ _JOIN_WORDS = {
     )
 }
 _SAY_NOTHING = ("OUTER", "INNER", "CROSS", "ASOF")
-_AFTER_TABLE = CLOSERS | {*_JOIN_WORDS, "JOIN", "ON", "LATERAL", "SELECT", "LIMIT", "WINDOW"}
-_AFTER_ALIAS = _AFTER_TABLE | CLAUSE_WORDS | {"USING", "PIVOT", "UNPIVOT", "TABLESAMPLE"}
-_TIME_TRAVEL = ("VERSION", "SYSTEM_VERSION", "SYSTEM_TIME", "TIMESTAMP")
-_BOUNDS = ("INCLUSIVE", "EXCLUSIVE")
+AFTER_TABLE = CLOSERS | {*_JOIN_WORDS, "JOIN", "ON", "LATERAL", "SELECT", "LIMIT", "WINDOW"}
+AFTER_ALIAS = AFTER_TABLE | CLAUSE_WORDS | {"USING", "PIVOT", "UNPIVOT", "TABLESAMPLE"}
 
 
 @rule("JOIN", *_JOIN_WORDS)
@@ -161,7 +159,7 @@ def _lateral(r: Rewriter, index: int) -> int:
 
 def _at_column_alias(cursor: Cursor) -> bool:
     is_clause = cursor.peek() in ("BY", "(") or cursor.word in ("EXCEPT", "INTERSECT", "MINUS")
-    return cursor.at_name() and cursor.word not in _AFTER_TABLE and not is_clause
+    return cursor.at_name() and cursor.word not in AFTER_TABLE and not is_clause
 
 
 @rule("PIVOT", "UNPIVOT")
@@ -180,53 +178,26 @@ def _pivot(r: Rewriter, index: int) -> int:
     inside.expect_end()
     name = internal(r.words[index].lower())
     call = r.call(index, name, values, keys, cases, r.text(index, nulls))
-    table = _last_name(r) if r.source.dialect.pivots_one_table else []
+    table = last_name(r) if r.source.dialect.pivots_one_table else []
     if not table or r.after_operand or (r.out and r.out[-1].token_type is TokenType.ALIAS):
         r.out += table  # which is no table's name, but an alias
         _join_function(r, index, call)
         return cursor.index
     cursor.accept("AS")
     alias = (
-        [] if cursor.word in _AFTER_ALIAS else [made(TokenType.IDENTIFIER, cursor.name(), table[0])]
+        [] if cursor.word in AFTER_ALIAS else [made(TokenType.IDENTIFIER, cursor.name(), table[0])]
     )
     r.emit(index, "(", table, TokenType.JOIN, call, alias, TokenType.ON, TokenType.TRUE, ")")
     return cursor.index
 
 
-def _last_name(r: Rewriter) -> list[Token]:
+def last_name(r: Rewriter) -> list[Token]:
     """Takes back the dotted name that was emitted last."""
     start = len(r.out) - (r.out[-1].token_type in NAMES)
     while start > 1 and r.out[start - 1].token_type is TokenType.DOT:
         start -= 2
     name, r.out[start:] = r.out[start:], []
     return name
-
-
-@rule("CHANGES")
-def _changes(r: Rewriter, index: int) -> int:
-    """Spark's `t CHANGES FROM VERSION 3 TO VERSION 5`. Only a stream may leave the start out."""
-    cursor, start = r.cursor(index + 1), index - 1
-    while start > 1 and r.words[start - 1] == ".":
-        start -= 2
-    is_bounded = cursor.word == "FROM" and cursor.peek() in _TIME_TRAVEL
-    is_stream = start > 0 and r.words[start - 1] == "STREAM"
-    is_after_name = bool(r.out) and r.out[-1].token_type in NAMES
-    if r.clause != "from" or not is_after_name or not (is_bounded or is_stream):
-        return r.keep(index)
-    while cursor.peek() in _TIME_TRAVEL and cursor.accept_any(("FROM", "TO")):
-        cursor.skip()
-        ends = [place for place in cursor.places() if r.words[place] in (",", *_BOUNDS, "TO")]
-        cursor.take(min([expression_end(cursor), *ends]))
-        cursor.accept_any(_BOUNDS)
-    table = r.spell(index, "(", TokenType.SELECT, "*", TokenType.FROM, _last_name(r), ")")
-    r.out += r.call(index, internal("changes"), table)
-    return _row_option(r, index, cursor.index)
-
-
-@rule("IDENTIFIED")
-def _stream_name(r: Rewriter, index: int) -> int:
-    is_clause = r.clause == "from" and r.after_operand and r.word(index + 1) == "BY"
-    return min(index + 3, r.end) if is_clause else r.keep(index)
 
 
 @rule("TABLESAMPLE")
@@ -255,63 +226,13 @@ def _sample(r: Rewriter, index: int) -> int:
         )
     if cursor.accept("REPEATABLE"):
         cursor.group()
-    return _row_option(r, index, cursor.index)
+    return row_option(r, index, cursor.index)
 
 
-def _row_option(r: Rewriter, start: int, end: int) -> int:
+def row_option(r: Rewriter, start: int, end: int) -> int:
     r.source.row_options.append(r.source.logic(start, end))
     r.source.harmless.update(token.start for token in r.tokens[start:end])
     return end
-
-
-@rule("FOR", "VERSION", "SYSTEM_VERSION", "SYSTEM_TIME")
-def time_travel(r: Rewriter, index: int) -> int:
-    cursor = r.cursor(index)
-    cursor.accept("FOR")
-    if r.clause != "from" or not cursor.accept_any(_TIME_TRAVEL) or not cursor.accept("AS", "OF"):
-        return r.keep(index)
-    cursor.skip()
-    return _row_option(r, index, min(expression_end(cursor), cursor.find((",",))))
-
-
-@rule("STREAM")
-def _stream(r: Rewriter, index: int) -> int:
-    follows = r.word(index + 1)
-    is_table = r.clause == "from" and not r.after_operand and follows not in _AFTER_TABLE
-    if not is_table or follows == "AS":
-        return r.keep(index)
-    after = r.word(index + 2)
-    is_aliased = after == "AS" or (
-        after != END and r.source.is_name(index + 2) and after not in _AFTER_ALIAS
-    )
-    # `STREAM t` alone may be a table with an alias, and only the tracer knows the tables.
-    is_keyword = (
-        follows == "("
-        or after == "."
-        or (follows not in _AFTER_ALIAS and (after == "(" or is_aliased))
-    )
-    return index + 1 if is_keyword else r.keep(index)
-
-
-@rule("WATERMARK")
-def _watermark(r: Rewriter, index: int) -> int:
-    """Drops `WATERMARK ts DELAY OF ...`, which only says how long to wait for late rows."""
-    cursor = r.cursor(index + 1)
-    cursor.index = cursor.find(("DELAY", "WATERMARK", ","))
-    if r.clause != "from" or not r.after_operand or not cursor.accept("DELAY", "OF", "INTERVAL"):
-        return r.keep(index)
-    cursor.skip()
-    cursor.accept_any(UNITS)
-    return _row_option(r, index, cursor.index)
-
-
-@rule("@")
-def _at_version(r: Rewriter, index: int) -> int:
-    """Delta's `t@v3` and `t@20240131000000000`."""
-    version = r.tokens[index + 1].text if index + 1 < r.end else ""
-    if r.clause != "from" or not r.after_operand or not version.lstrip("vV").isdigit():
-        raise r.source.unexpected(index)
-    return _row_option(r, index, index + 2)
 
 
 @rule("UNIQUEJOIN")

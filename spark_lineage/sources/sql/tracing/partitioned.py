@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from sqlglot import exp
@@ -14,6 +15,7 @@ from spark_lineage.sources.sql.tracing.expressions import repacked
 from spark_lineage.sources.sql.tracing.functions import struct_value
 from spark_lineage.sources.sql.tracing.scope import SelectScope
 from spark_lineage.sources.sql.tracing.values import (
+    Entry,
     Named,
     SqlRelation,
     SqlValue,
@@ -23,6 +25,9 @@ from spark_lineage.sources.sql.tracing.values import (
 from spark_lineage.sources.sql.vocabulary import word_set
 
 _PASSING = word_set("noop noopwithmap noopstreaming noopwithmapstreaming")
+#: In matchpath's list: a field of the path's rows, and a use of whole rows.
+_FIELD = re.compile(r"\btpath\s*(?:\[[^\]]*\]\s*)?\.\s*`?(\w+)", re.IGNORECASE)
+_WHOLE = re.compile(r"(?<!size\()(?<!as )\btpath\b(?!\s*(?:\[[^\]]*\]\s*)?\.)", re.IGNORECASE)
 
 
 def partitioned(args: Sequence[exp.Expr], outer: SelectScope) -> SqlRelation:
@@ -49,13 +54,16 @@ def partitioned(args: Sequence[exp.Expr], outer: SelectScope) -> SqlRelation:
 
 def _matches(table: SqlRelation, select_list: str, outer: SelectScope) -> SqlRelation:
     """The list sees the first row of each match, and all its rows as the array `tpath`."""
-    row = struct_value(table.columns)
-    # With columns that are not listed, any name is a field.
-    whole = Flow.merge([unlisted.whole for unlisted in table.unlisted])
-    known = struct_value(table.listed).flow if table.listed else whole
-    flow = Flow.merge([known, whole]) if table.unlisted else row.flow
+    fields: list[Entry] = [*table.listed]
+    for unlisted in table.unlisted:
+        named = {name.lower() for name in _FIELD.findall(select_list)} - table.index.keys()
+        is_whole = _WHOLE.search(select_list) or len(table.unlisted) > 1
+        fields += [unlisted] if is_whole else [Named(n, unlisted.value(n)) for n in sorted(named)]
+    row = struct_value(fields)
     keys = Flow.merge(outer.rows.tests[Dependency.FILTER]).through(Dependency.CONDITIONAL)
-    path = SqlValue(repacked(flow).holding(keys, flow), "tpath", f"array<{row.type or '?'}>")
+    path = SqlValue(
+        repacked(row.flow).holding(keys, row.flow), "tpath", f"array<{row.type or '?'}>"
+    )
     scope = outer.sibling()
     scope.ctes = {"matched": SqlRelation(table.columns, outer.rows)}
     scope.bound = {"tpath": path}

@@ -50,7 +50,5 @@ def is_misread(process: Process) -> bool:
     names = [column.path[0] for column in process.columns if column.dataset and column.path]
     if process.engine == "spark":
         return any("(" in name or "[" in name for name in names)
-    if "VIEW" in process.operation:
-        return "*" in sql and any(name.startswith("_c") for name in names)
     is_partitioned = any(field.partition for table in process.outputs for field in table.schema)
     return is_partitioned and bool(_COLUMN_LIST.match(sql))

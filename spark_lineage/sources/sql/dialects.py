@@ -23,8 +23,6 @@ class Dialect(NamedTuple):
     flat_set_operations: bool = False
     #: An unnamed expression is `_c3`, after its place, and not named after its text.
     numbered_names: bool = False
-    #: That place counts each column of an earlier `*`, as Hive's does in a view.
-    numbers_by_column: bool = False
     #: A lone `CAST(c AS ...)` is named `c`.
     cast_keeps_name: bool = True
     #: A select item may use the alias of an earlier one.

@@ -271,7 +271,6 @@ def define_view(
     """The cursor stands on the view's query."""
     context, catalog, source = scope.context, scope.context.catalog, cursor.source
     text = source.text[cursor.offset :] if "*" in source.words[cursor.index :] else ""
-    context.dialect = context.dialect._replace(numbers_by_column=context.dialect.name == "hive")
     before = catalog.find(name) if operation == "ALTER_VIEW" else None
     effect = view_of(operation, name, columns, clauses, _body(cursor, scope), scope)
     if text and context.dialect.name == "spark" and (view := catalog.own(name)) and view.view:

@@ -40,7 +40,7 @@ _UNSUPPORTED = frozenset({"REPL"})
 
 #: A variable may hold a statement that executes that variable.
 _DEEPEST_EXECUTION = 5
-_BEFORE_ALIAS = ("AS", ")", STRING, NUMBER)
+_BEFORE_ALIAS = (")", STRING, NUMBER)
 
 
 def read_statement(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
@@ -155,9 +155,9 @@ def _arguments(cursor: Cursor, scope: SelectScope) -> tuple[dict[str, str], dict
     for place, item in enumerate(cursor.split()):
         last = item.end - 1
         name = source.tokens[last].text.lower()  # its alias, or a variable's own name
-        is_name = source.is_name(last) and source.words[last] not in CONTINUERS
-        if last > item.index and is_name and source.words[last - 1] in _BEFORE_ALIAS:
-            item.end -= 1 + (source.words[last - 1] == "AS")
+        before = source.words[last - 1] if last > item.index and source.is_name(last) else ""
+        if before == "AS" or (before in _BEFORE_ALIAS and source.words[last] not in CONTINUERS):
+            item.end -= 1 + (before == "AS")
         if (text := constant_text(item, scope)) is not None:
             strings[name] = text
         elif (value := read_value(item, scope)).flow.sources or value.flow.gaps:

@@ -45,6 +45,8 @@ def _last_key(subscript: str) -> str | None:
 def cast_name(node: exp.Expr, earlier: Sequence[Entry], scope: SelectScope) -> str | None:
     """The name of the column that the item casts, where the engine keeps it."""
     dialect, cast = scope.context.dialect, _bare(node)
+    if "collate" in (cast_of(cast) or ""):
+        return None
     name, args = (_CASTS[0], [cast.this]) if cast_of(cast) else (called(cast), cast.expressions)
     if not dialect.cast_keeps_name or (name not in _CASTS and name not in CASTS) or not args:
         return None

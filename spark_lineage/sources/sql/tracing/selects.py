@@ -168,8 +168,7 @@ def _unaliased(
     if name := naming.own_name(node, dialect) or naming.cast_name(node, earlier, scope):
         return Named(name, value, item)
     if dialect.numbered_names:
-        is_counted = dialect.numbers_by_column and all(type(entry) is Named for entry in earlier)
-        return Named(f"_c{len(earlier) if is_counted else place}", value, item)
+        return Named(f"_c{place}", value, item)
     words = scope.context.source.words[item[0] : item[1] + 1] if item else ()
     name = spark_name(node, scope, words) or ""
     return Named(name, value, item, generated=not name or node.find(exp.Literal) is not None)

@@ -139,7 +139,9 @@ class _Speller:
                 self.spelt(node.this) if type(this) is exp.Is else f"(not {self.spelt(node.this)})"
             )
         if type(node) is exp.Neg:
-            return ("-{}" if node.this.is_number else "(- {})").format(self.spelt(node.this))
+            return ("-{}" if type(this) is exp.Literal and this.is_number else "(- {})").format(
+                self.spelt(node.this)
+            )
         if type(node) is exp.BitwiseNot:
             return f"~{self.spelt(node.this)}"
         if type(node) is exp.Between:
@@ -201,7 +203,7 @@ class _Speller:
     def _name(self, parts: Sequence[str]) -> str:
         """A column loses its table's name, and keeps the path to its field."""
         scope = self._scope
-        if parts[0] in _NULLARY:
+        if parts[0] in _NULLARY and not any(parts[0] in source.index for source in scope.sources):
             return f"{parts[0]}()"
         value, taken = scope.resolve(parts)
         text = parts[taken - 1]

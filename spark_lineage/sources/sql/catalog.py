@@ -129,7 +129,7 @@ ViewName = Dataset | tuple[str, ...]
 Lookup = Callable[[Dataset], Table | Conflict | None]
 
 
-class Parameter(NamedTuple):
+class RoutineParameter(NamedTuple):
     name: str
     type: str
     default: exp.Expr | None
@@ -138,7 +138,7 @@ class Parameter(NamedTuple):
 class Routine(NamedTuple):
     """A macro or a SQL function. It is traced again at each call."""
 
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[RoutineParameter, ...]
     body: exp.Expr
     #: A table function's columns, if it gives them. None for a scalar function.
     columns: tuple[Field, ...] | None

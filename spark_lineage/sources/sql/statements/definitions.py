@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from spark_lineage.model import symbols
-from spark_lineage.sources.sql.catalog import Parameter, Routine
+from spark_lineage.sources.sql.catalog import Routine, RoutineParameter
 from spark_lineage.sources.sql.statements.clauses import read_columns
 from spark_lineage.sources.sql.statements.effects import (
     StatementEffect,
@@ -107,7 +107,7 @@ def define_routine(cursor: Cursor, scope: SelectScope, *, temporary: bool) -> No
     catalog.routines[name] = Routine(parameters, body, columns, catalog.database, returns)
 
 
-def _parameters(cursor: Cursor) -> tuple[Parameter, ...]:
+def _parameters(cursor: Cursor) -> tuple[RoutineParameter, ...]:
     parameters = []
     while not cursor.done:
         name, kind = cursor.name(), read_type(cursor)
@@ -115,7 +115,7 @@ def _parameters(cursor: Cursor) -> tuple[Parameter, ...]:
         rest.index = rest.find(("DEFAULT", "="))
         has_default = rest.accept_any(("DEFAULT", "="))
         default = parse_expression(rest.take(rest.find(("COMMENT",)))) if has_default else None
-        parameters.append(Parameter(name, kind.text, default))
+        parameters.append(RoutineParameter(name, kind.text, default))
         cursor.accept(",")
     return tuple(parameters)
 

@@ -107,6 +107,8 @@ def _parse(source: Tokens, tokens: list[Token]) -> exp.Expr:
         if isinstance(error.__cause__, RecursionError):  # as later versions report it
             raise error.__cause__ from None
         raise _located(source, error) from None
+    except TypeError:  # sqlglot has built a node that it does not allow itself
+        nodes = []
     finally:
         parser.reset()
     if len(nodes) != 1 or nodes[0] is None:

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from spark_lineage.model import CONSTANT, Dependency, Flow
 from spark_lineage.sources.sql import gaps
+from spark_lineage.sources.sql.syntax.errors import UnreadableError
 from spark_lineage.sources.sql.syntax.rewriter import internal
 from spark_lineage.sources.sql.tracing.ctes import column_aliases, renamed
 from spark_lineage.sources.sql.tracing.dispatch import items_of, name_of, value_of
@@ -52,6 +53,8 @@ def _turned(call: exp.Expr, scope: SelectScope) -> list[Entry]:
     measures, keys, cases, nulls = call.expressions
     build = _pivot if called(call) == _PIVOT else _unpivot
     key_list = _members(keys.this if isinstance(keys, exp.Paren) else keys)
+    if not key_list:
+        raise UnreadableError("FOR names no column")
     columns = build(items_of(measures), key_list, items_of(cases), scope)
     keeps_nulls = nulls.name or scope.context.dialect.pivots_one_table
     if called(call) == _UNPIVOT and not keeps_nulls:

@@ -31,8 +31,8 @@ def _typed_literal(r: Rewriter, index: int) -> int:
 @rule("X")
 def _bytes(r: Rewriter, index: int) -> int:
     """Spark's X"1f". The tokenizer knows it only with single quotes."""
-    is_prefix = r.word(index + 1) == STRING and r.tokens[index + 1].start == r.tokens[index].end + 1
-    return index + 1 if is_prefix and not r.source.dialect.string_aliases else r.keep(index)
+    is_prefix = r.word(index + 1) == STRING and r.source.dialect.name == "spark"
+    return index + 1 if is_prefix and not r.after_operand else r.keep(index)
 
 
 @rule("_UTF8", "_UTF", "_ISO", "_US")

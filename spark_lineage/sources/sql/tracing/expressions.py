@@ -207,7 +207,8 @@ def reshaped(value: SqlValue, kind: str | None) -> Flow:
 
 def cast_of(node: exp.Expr) -> str | None:
     """The type in `value::type`, which the rewriter has made a subscript."""
-    text = node.expressions[0].name if type(node) is exp.Bracket else ""
+    is_text = type(node) is exp.Bracket and node.expressions[0].is_string
+    text = node.expressions[0].name if is_text else ""
     return text[len(_CAST) :] if text.startswith(_CAST) else None
 
 

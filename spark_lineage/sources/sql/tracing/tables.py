@@ -111,7 +111,8 @@ def _is_keyword(stream: exp.Table, scope: SelectScope) -> bool:
 
     following = bisect(source.tokens, stream.this.meta.get("end", 0), key=lambda t: t.start)
     has_as = source.words[following : following + 1] == ["AS"]
-    if context.dialect.name != "spark" or not stream.alias or has_as or is_known("stream"):
+    is_name = has_as or stream.this.args.get("quoted") or is_known("stream")
+    if context.dialect.name != "spark" or not stream.alias or is_name:
         return False
     alias = stream.alias.lower()
     is_short_form = "stream".startswith(alias.rstrip("0123456789"))

@@ -36,6 +36,7 @@ _SERVICE_FIXTURES = {
     "kafka",
     "kdc",
     "hdfs",
+    "hive",
     "s3",
     "postgres",
     "chromium",

@@ -22,12 +22,15 @@ from spark_lineage.sources.repository.project import Project
 
 @click.command()
 @format_option
+@click.option("--hive-log", is_flag=True, help="PATH... are Hive's logs with lineage, not SQL.")
 @click.option("--impala-log", is_flag=True, help="PATH... are Impala's lineage logs, not SQL.")
 @min_coverage_option
 @to_option
 @spool_option
 @sql_inputs("to", "spool", "min_coverage")
-def command(paths: tuple[str, ...], form: str, impala_log: bool, settings: Settings) -> None:
+def command(
+    paths: tuple[str, ...], form: str, impala_log: bool, settings: Settings, hive_log: bool = False
+) -> None:
     """Read lineage from SQL, PySpark, notebooks, shell scripts, Oozie workflows and dbt.
 
     PATH... are files, folders, globs, or standard input (-). Exits with 1 if a statement could not
@@ -35,11 +38,14 @@ def command(paths: tuple[str, ...], form: str, impala_log: bool, settings: Setti
     """
     if not paths and (sys.stdin is None or sys.stdin.isatty()):
         raise UsageError("name the SQL files or folders to read, or - for standard input")
+    if hive_log and impala_log:
+        raise UsageError("give --hive-log or --impala-log, not both")
     printer = Printer(form, settings)
-    if impala_log:
-        from spark_lineage.sources.impala_log import read_logs
+    if hive_log or impala_log:
+        from spark_lineage.sources import hive_log as hive
+        from spark_lineage.sources import impala_log as impala
 
-        sys.exit(printer.run(read_logs(paths or ("-",), settings)))
+        sys.exit(printer.run((hive if hive_log else impala).read_logs(paths or ("-",), settings)))
     project = Project(paths or ("-",), settings)
     printer.fails_on = project.found.fails_on
     status = printer.run(_analysed(project, printer))

@@ -18,7 +18,7 @@ def jars(*coordinates, transitive=True, exclude=()):
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "complete").exists():
-            _retrieve(folder, _descriptor(coordinates, transitive, exclude))
+            _retrieve(folder, _descriptor(coordinates, transitive, exclude), transitive)
             (folder / "complete").touch()
     return sorted(folder.glob("*.jar"))
 
@@ -42,17 +42,21 @@ def _descriptor(coordinates, transitive, exclude):
     )
 
 
-def _retrieve(folder, descriptor):
+def _retrieve(folder, descriptor, transitive):
     pyspark = importlib.util.find_spec("pyspark")
     if pyspark is None:
         unavailable("pyspark is not installed, and its Ivy is needed to fetch jars")
     ivy = next((Path(pyspark.origin).parent / "jars").glob("ivy-*.jar"))
     (folder / "ivy.xml").write_text(descriptor)
+    # Most of the time goes to reading POMs. What was fetched without them needs a cache of its own.
+    cache = CACHE / ("ivy" if transitive else "ivy-jars")
     (folder / "settings.xml").write_text(
         '<ivysettings><settings defaultResolver="central"/>'
-        f'<caches defaultCacheDir={quoteattr(str(CACHE / "ivy"))} lockStrategy="artifact-lock-nio" '
+        f'<caches defaultCacheDir={quoteattr(str(cache))} lockStrategy="artifact-lock-nio" '
         f"resolutionCacheDir={quoteattr(str(folder / 'resolution'))}/>"
-        '<resolvers><ibiblio name="central" m2compatible="true"/></resolvers></ivysettings>'
+        f'<resolvers><ibiblio name="central" m2compatible="true" '
+        f'usepoms="{str(transitive).lower()}"/>'
+        "</resolvers></ivysettings>"
     )
     command = ["java", "-jar", ivy, "-warn", "-settings", "settings.xml", "-ivy", "ivy.xml"]
     command += ["-types", "jar", "bundle", "test-jar"]

@@ -1,53 +1,41 @@
-"""Turns one of Impala's lineage records into a process.
-
-The edges are Impala's. A record does not say what kind of statement ran, nor whether a value was
-copied or aggregated, so those come from parsing its text.
-"""
+"""Turns one of Impala's lineage records into a process."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from spark_lineage.model import (
-    Change,
     Column,
     Dataset,
     Dependency,
-    Field,
     Gap,
     Origin,
     OutputColumn,
     Process,
-    Resolver,
     Run,
     Source,
     digest,
     listed,
 )
-from spark_lineage.model.identity import logged_query_id
-from spark_lineage.sources.sql.catalog import Table
-from spark_lineage.sources.sql.session import Session
-
-Json = Mapping[str, Any]
+from spark_lineage.sources.lineage_log.records import Json, RecordTranslator, typed
 
 #: A record does not name the session's database.
 _UNKNOWN_DATABASE = "\ue0ff"
 _IDENTIFIER = re.compile(r"\w+")
 
 
-class Translator:
-    def __init__(self, job: str, resolver: Resolver, *, literals: bool) -> None:
-        self.job = job
-        self._resolver = resolver
-        self._literals = literals
+class Translator(RecordTranslator):
+    engine = "impala"
+
+    def processes(self, record: Json, origin: Origin) -> list[Process]:
+        return [self.process(record, origin)]
 
     def process(self, record: Json, origin: Origin) -> Process:
         vertices = {vertex["id"]: vertex for vertex in record["vertices"]}
         logged = [self._column(vertex) for vertex in vertices.values() if vertex.get("metadata")]
-        parsed = self._parsed(record["queryText"], origin, logged)
+        parsed = self._parsed(record, origin, _UNKNOWN_DATABASE, logged)[0]
         edges = list(record["edges"])
         if not edges:
             return self._without_edges(record, parsed, origin)
@@ -68,33 +56,13 @@ class Translator:
             dataset, path = self._target(vertices[target], position, parsed, writes=writes)
             twin = next((c for c in parsed.columns if c.path == path), None)
             found = [
-                *_typed(values[target], twin.sources if twin else (), Dependency.TRANSFORMATION),
+                *typed(values[target], twin.sources if twin else (), Dependency.TRANSFORMATION),
                 *(Source(column, Dependency.WINDOW) for column in windows[target]),
             ]
             place = None if writes else position
             columns.append(OutputColumn(dataset, path, listed(set(found)), place))
-        influences = _typed(predicates, parsed.influences, Dependency.FILTER)
+        influences = typed(predicates, parsed.influences, Dependency.FILTER)
         return self._built(record, parsed, origin, columns, influences)
-
-    def _parsed(self, text: str, origin: Origin, logged: list[Column]) -> Process:
-        def lookup(dataset: Dataset) -> Table | None:
-            """The columns that the record names are enough to tell whose each one is."""
-            names = [c.path[0] for c in logged if c.dataset.parts[-1] == dataset.parts[-1]]
-            schema = tuple(map(Field, dict.fromkeys(names)))
-            return Table(replace(dataset, schema=schema)) if schema else None
-
-        session = Session(
-            "impala",
-            job=self.job,
-            resolver=self._resolver,
-            database=_UNKNOWN_DATABASE,
-            literals=self._literals,
-            lookup=lookup,
-        )
-        unknown = Process(
-            id="", job=self.job, engine="impala", operation="UNKNOWN", evidence="observed"
-        )
-        return next(iter(session.run(text.strip().rstrip(";"), origin)), unknown)
 
     def _column(self, vertex: Json) -> Column:
         label = vertex["vertexId"].lower()
@@ -133,43 +101,13 @@ class Translator:
         columns: list[OutputColumn],
         influences: list[Source],
     ) -> Process:
-        sources = [*influences, *(source for column in columns for source in column.sources)]
-        inputs = tuple(sorted({source.column.dataset for source in sources}))
-        outputs = tuple(sorted({column.dataset for column in columns if column.dataset}))
-        gaps = []
-        if parsed.inputs and not inputs:
-            message = (
-                "the statement reads a table but none of its columns, so Impala does not log it"
-            )
-            gaps.append(
-                Gap(
-                    "unknown_source",
-                    message,
-                    "Parse the statement's text too.",
-                    origin,
-                    subject=parsed.inputs[0].name,
-                )
-            )
-        operation = parsed.operation
-        if operation == "UNKNOWN" and not outputs:
-            operation = "SELECT"
-        kinds = [change.kind for change in parsed.changes if change.kind in ("CREATE", "OVERWRITE")]
-        return Process(
-            id=logged_query_id(self.job, operation, inputs, outputs, columns),
-            job=self.job,
-            engine="impala",
-            operation=operation,
-            evidence="observed",
-            origin=origin,
-            inputs=inputs,
-            outputs=outputs,
-            columns=tuple(columns),
-            influences=listed(influences),
-            gaps=tuple(gaps),
-            changes=tuple(Change(kind, dataset) for kind in kinds for dataset in outputs),
-            sql=parsed.sql,
-            run=_run(record),
-        )
+        process = self._observed(parsed, origin, _run(record), columns, influences)
+        if process.inputs or not parsed.inputs:
+            return process
+        message = "the statement reads a table but none of its columns, so Impala does not log it"
+        remedy = "Parse the statement's text too."
+        gap = Gap("unknown_source", message, remedy, origin, subject=parsed.inputs[0].name)
+        return replace(process, gaps=(gap,))
 
     def _without_edges(self, record: Json, parsed: Process, origin: Origin) -> Process:
         """DDL, such as CREATE EXTERNAL TABLE: only the text says what it concerns."""
@@ -181,18 +119,6 @@ class Translator:
         gap = Gap("unknown_source", message, "Parse the statement with --database.", origin)
         bare = self._built(record, replace(parsed, inputs=()), origin, [], [])
         return replace(bare, gaps=(gap,))
-
-
-def _typed(columns: Iterable[Column], parsed: Iterable[Source], usual: Dependency) -> list[Source]:
-    """Each column, with the kinds of dependency that the text shows for it."""
-    kinds: dict[tuple[str, ...], set[Dependency]] = {}
-    for (dataset, path), dependency, *_ in parsed:
-        kinds.setdefault((*dataset.parts[-1:], *path[:1]), set()).add(dependency)
-    return [
-        Source(column, dependency)
-        for column in columns
-        for dependency in kinds.get((column.dataset.parts[-1], column.path[0]), [usual])
-    ]
 
 
 def _run(record: Json) -> Run:

@@ -9,14 +9,19 @@ TABLES = {
     "made.plots": {"k": "int", "area": "int", "grower": "text"},
     "made.sales": {"k": "int", "price": "int", "kg": "int", "buyer": "text", "lots": "list"},
 }
+VIEW = (
+    "CREATE VIEW made.heavy AS SELECT k, kg * 2 AS twice, label FROM made.crates WHERE fruit > 'a'"
+)
+
+
+def declared(columns, types=TYPES):
+    return ", ".join(f"{name} {types[kind]}" for name, kind in columns.items())
+
+
 SCHEMA = [
     "CREATE DATABASE IF NOT EXISTS made",
-    *(
-        f"CREATE TABLE {table} ({', '.join(f'{c} {TYPES[t]}' for c, t in columns.items())}) "
-        "USING parquet"
-        for table, columns in TABLES.items()
-    ),
-    "CREATE VIEW made.heavy AS SELECT k, kg * 2 AS twice, label FROM made.crates WHERE fruit > 'a'",
+    *(f"CREATE TABLE {table} ({declared(own)}) USING parquet" for table, own in TABLES.items()),
+    VIEW,
 ]
 RELATIONS = TABLES | {"made.heavy": {"k": "int", "twice": "int", "label": "record"}}
 
@@ -77,23 +82,41 @@ class Query(NamedTuple):
     columns: dict
 
 
+def unqualified(scope):
+    """The references that need no table's alias before them."""
+    bare = [name.partition(".")[2] for name, _ in scope]
+    return [(n, kind) for n, (_, kind) in zip(bare, scope, strict=True) if bare.count(n) == 1]
+
+
 class Maker:
+    """Another engine's maker replaces these tables, and the methods where its grammar differs."""
+
+    tables, kinds = RELATIONS, KINDS
+    forms, simplest, aggregates, windows = FORMS, SIMPLEST, AGGREGATES, WINDOWS
+
     def __init__(self, seed):
         self.chance = random.Random(seed)
-        self.relations = dict(RELATIONS)
+        self.relations = dict(self.tables)
         self.names = 0
 
     def query(self):
+        return self.steps() + self.sorted(self.body(2)).sql
+
+    def steps(self):
+        """A WITH clause, or nothing."""
         steps = []
         for _ in range(self.chance.choice([0, 0, 1, 2])):
             step, name = self.body(1), self.name("step")
             steps.append(f"{name} AS ({step.sql})")
             self.relations[name] = step.columns
-        sql, columns = self.body(2)
+        return f"WITH {', '.join(steps)} " if steps else ""
+
+    def sorted(self, query):
+        sql, columns = query
         sortable = [name for name, kind in columns.items() if kind in ("int", "text")]
         if sortable and self.sometimes(0.2):
             sql += f" ORDER BY {self.chance.choice(sortable)} LIMIT 10"
-        return f"WITH {', '.join(steps)} {sql}" if steps else sql
+        return Query(sql, columns)
 
     def name(self, prefix):
         self.names += 1
@@ -102,8 +125,8 @@ class Maker:
     def sometimes(self, share):
         return self.chance.random() < share
 
-    def body(self, depth):
-        left = self.select(depth)
+    def body(self, depth, kinds=None):
+        left = self.select(depth, kinds)
         if not self.sometimes(0.2):
             return left
         operator = self.chance.choice(["UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT"])
@@ -112,11 +135,14 @@ class Maker:
 
     def select(self, depth, kinds=None):
         source, scope, star = self.source(depth)
+        return self.selection(f" FROM {source}", scope, star, kinds)
+
+    def selection(self, source, scope, star, kinds):
         if self.sometimes(0.5):
             source += f" WHERE {self.condition(scope)}"
         if kinds is None and star and self.sometimes(0.25):
-            return Query(f"SELECT {star.sql} FROM {source}", star.columns)
-        kinds = kinds or self.chance.choices(KINDS, k=self.chance.randint(1, 4))
+            return Query(f"SELECT {star.sql}{source}", star.columns)
+        kinds = kinds or self.chance.choices(self.kinds, k=self.chance.randint(1, 4))
         if self.sometimes(0.25):
             items, grouping = self.grouped(scope, kinds)
         else:
@@ -128,11 +154,11 @@ class Maker:
         listed = ", ".join(f"{item} AS {name}" for item, name in zip(items, names, strict=True))
         distinct = "DISTINCT " if self.sometimes(0.1) else ""
         columns = dict(zip(names, kinds, strict=True))
-        return Query(f"SELECT {distinct}{listed} FROM {source}{grouping}", columns)
+        return Query(f"SELECT {distinct}{listed}{source}{grouping}", columns)
 
     def item(self, scope, kind):
         if kind == "int" and self.sometimes(0.15):
-            return self.filled(self.chance.choice(WINDOWS), scope, 0)
+            return self.filled(self.chance.choice(self.windows), scope, 0)
         if kind == "int" and self.sometimes(0.08):
             return f"(SELECT max(inside.area) FROM made.plots inside WHERE {self.link(scope)})"
         return self.expression(kind, scope, 2)
@@ -147,15 +173,18 @@ class Maker:
             if fitting and self.sometimes(0.5):
                 items.append(self.chance.choice(fitting))
             else:
-                items.append(self.filled(self.chance.choice(AGGREGATES[kind]), scope, 1))
+                items.append(self.filled(self.chance.choice(self.aggregates[kind]), scope, 1))
         if not keys:
             return items, ""
-        listed = ", ".join(name for name, _ in keys)
-        grouping = f" GROUP BY ROLLUP ({listed})" if rollup else f" GROUP BY {listed}"
+        names = [name for name, _ in keys]
+        grouping = f" GROUP BY {self.subtotals(names) if rollup else ', '.join(names)}"
         if self.sometimes(0.3):
             qualified = [pair for pair in scope if "." in pair[0]]
             grouping += self.filled(" HAVING max(<int>) > 1", qualified, 0)
         return items, grouping
+
+    def subtotals(self, keys):
+        return f"ROLLUP ({', '.join(keys)})"
 
     def condition(self, scope):
         if self.sometimes(0.15):
@@ -204,15 +233,13 @@ class Maker:
             sql += f" LATERAL VIEW {outer}explode({exploded}) {view} AS {item}"
             scope.append((f"{view}.{item}", "int"))
             star = star and Query(f"{alias}.*, {item}", columns | {item: "int"})
-        bare = [name.partition(".")[2] for name, _ in scope]
-        unique = [(n, kind) for n, (_, kind) in zip(bare, scope, strict=True) if bare.count(n) == 1]
-        return sql, scope + shared + unique, star
+        return sql, scope + shared + unqualified(scope), star
 
     def expression(self, kind, scope, depth):
         if depth > 0 and self.sometimes(0.55):
-            return self.filled(self.chance.choice(FORMS[kind]), scope, depth - 1)
+            return self.filled(self.chance.choice(self.forms[kind]), scope, depth - 1)
         names = [name for name, own in scope if own == kind]
-        return self.chance.choice(names) if names else self.filled(SIMPLEST[kind], scope, 0)
+        return self.chance.choice(names) if names else self.filled(self.simplest[kind], scope, 0)
 
     def filled(self, form, scope, depth):
         first, *rest = form.split("<")

@@ -24,6 +24,19 @@ def test_a_dump_keeps_what_locates_data_and_no_secret():
     )
 
 
+def test_a_dump_keeps_the_stores_of_hives_handlers_and_no_default():
+    ddl = """CREATE TABLE t (a INT) STORED BY 'org.apache.hive.storage.jdbc.JdbcStorageHandler'
+        TBLPROPERTIES ('hive.sql.jdbc.url'='jdbc:mysql://db/shop?password=hunter2',
+          'hive.sql.dbcp.password'='hunter2', 'hive.sql.table'='orders')\
+\nALTER TABLE `t`.`t` CHANGE COLUMN `a` `a` int CONSTRAINT  DEFAULT 'hunter2' ENABLE;"""
+    dump = statements(LiveDefinition("d", "t", ddl))
+    [process] = parse_sql(dump, dialect="hive")
+    assert [(store.kind, store.name) for store in process.inputs] == [
+        ("jdbc", "mysql://db:3306/shop.orders")
+    ]
+    assert "hunter2" not in dump
+
+
 def test_a_password_in_the_url_is_refused():
     ran = run("schema", "--beeline", "jdbc:hive2://127.0.0.1:1/;password=hunter2")
     assert ran.status == 2

@@ -18,16 +18,20 @@ from spark_lineage.model.secrets import masked, without_credentials, without_que
 _KEPT = {
     *("path", "url", "dbtable", "external", "table_type", "storage_handler"),
     *("hbase.table.name", "hbase.columns.mapping", "kudu.table_name", "kudu.master_addresses"),
+    *("kafka.topic", "kafka.bootstrap.servers", "hive.sql.jdbc.url", "hive.sql.table"),
 }
 _STRING = r"""(?:'(?:[^'\\]|\\.)*')+|(?:"(?:[^"\\]|\\.)*")+"""
 _PROPERTIES = re.compile(
     rf"`[^`]*`|{_STRING}|\s*\b(?P<clause>TBLPROPERTIES|(?:WITH\s+)?SERDEPROPERTIES|OPTIONS)\s*"
-    rf"\((?P<pairs>(?:{_STRING}|[^)'\"])*)\)",
+    rf"\((?P<pairs>(?:{_STRING}|[^)'\"])*)\)"
+    # Hive 4 adds a table's constraints and defaults, as statements that it cannot read itself.
+    r"|(?P<constraints>\nALTER TABLE .*)",
     re.DOTALL,
 )
 _PAIR = re.compile(rf"({_STRING}|[\w.`]+)\s*=?\s*({_STRING})", re.DOTALL)
 _USER_IN_URI = re.compile(r"(?<=://)[^/@\s']*:[^@\s']*@")
 _VIEW = re.compile(r"\s*CREATE\s+(?:MATERIALIZED\s+)?VIEW\b", re.IGNORECASE)
+_SPLIT = "beeline cannot be given a name that holds a semicolon"
 _DIVIDER = "spark_lineage_next"
 # beeline's XML is not always well formed, so no parser of XML can be given it.
 _RESULT_SET = re.compile(r"<resultset>(.*?)</resultset>", re.DOTALL)
@@ -66,11 +70,11 @@ def statements(definition: LiveDefinition) -> str:
 
 def _scrubbed(found: re.Match[str]) -> str:
     if not found["clause"]:
-        return found[0]
+        return "" if found["constraints"] else found[0]
     kept = []
     for key, value in _PAIR.findall(found["pairs"]):
         name = key.strip("'\"`").lower()
-        if name == "url":
+        if name in ("url", "hive.sql.jdbc.url"):
             server = parse_jdbc_url(value[1:-1])
             value = f"'jdbc:{server.namespace}/{server.database or ''}'"
         if name in _KEPT and not (name == "dbtable" and "(" in value):
@@ -185,7 +189,8 @@ class BeelineCatalog:
         shown = [f"SHOW CREATE TABLE {_quoted(db)}.{_identifier(table)}" for db, table in tables]
         for (database, table), rows in zip(tables, self._answers(shown), strict=True):
             ddl = "\n".join(row[0] for row in rows or ())
-            yield LiveDefinition(database, table, ddl or None, note="SHOW CREATE TABLE was refused")
+            note = _SPLIT if ";" in table else "SHOW CREATE TABLE was refused"
+            yield LiveDefinition(database, table, ddl or None, note=note)
 
     def _listings(self, queries: Sequence[str]) -> list[Rows]:
         answers = self._answers(queries)
@@ -198,7 +203,9 @@ class BeelineCatalog:
         divider = f"SELECT '{_DIVIDER}';\n"
         with tempfile.TemporaryDirectory() as folder:
             script = Path(folder, "queries.sql")
-            script.write_text(divider + "".join(f"{q};\n{divider}" for q in queries), "utf-8")
+            # beeline splits at a semicolon inside backticks, and would run the rest of the name.
+            lines = ["" if ";" in query else f"{query};\n" for query in queries]
+            script.write_text(divider + "".join(line + divider for line in lines), "utf-8")
             # The separated formats lose the line breaks in a value, and mix with the prompts.
             command = [*self._command, "--outputformat=xmlelements", "-f", str(script)]
             try:

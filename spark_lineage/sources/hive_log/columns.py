@@ -5,6 +5,7 @@ A source that only Hive names is marked as possible, and one that only the text 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable
 
 from spark_lineage.model import (
@@ -61,11 +62,10 @@ def output_columns(
         missed = {column.dataset for column in _roots(told) - sources}
         if missed - set(absent) or any(gap.reason == "unknown_column" for gap in own):
             touching.append(lacking)
-        is_whole = bool(twin and not twin.incomplete and missed.isdisjoint(absent))
+        is_whole = bool(twin and not twin.incomplete and not missed)
         if unseen in gaps and not is_whole:
             touching.append(unseen)
-        # The label of a query's unnamed column may spell a literal.
-        name = label if is_table else twin.path[0] if twin else f"_c{place}"
+        name = label if is_table else twin.path[0] if twin else _result_name(label, place)
         for gap in touching:
             gaps.setdefault(gap, []).append(name)
         found = list(map(Source, sources))
@@ -76,6 +76,11 @@ def output_columns(
             OutputColumn(output, (name,), listed(found), position, incomplete=bool(touching))
         )
     return columns, [gap._replace(columns=tuple(names)) for gap, names in gaps.items()]
+
+
+def _result_name(label: str, place: int) -> str:
+    """Hive can be set to name a column after its call, literals and all, and then numbers it."""
+    return f"_c{place}" if re.search(r"_\d+$", label) else label.rpartition(".")[2]
 
 
 def _computed(

@@ -29,7 +29,8 @@ def _records(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
         if "LineageLogger" not in line and "version" not in line:
             continue
         if found := _RECORD.match(line):
-            # The blanks keep the column of an error true.
-            yield number, " " * found.end() + line[found.end() :]
+            # A layout may put more after the message. The blanks keep an error's column true.
+            end = line.rfind("]}") + 2 if "]}" in line else None
+            yield number, " " * found.end() + line[found.end() : end]
         elif line.startswith("{") and (found := _ESCAPED.search(line)):
             yield number, re.sub(r'\\(["\\/])', r"\1", found[0][1:].removesuffix('"'))

@@ -67,10 +67,10 @@ class HiveTranslator(RecordTranslator):
 
 
 def _mentioned(targets: dict[Dataset | None, LoggedTarget]) -> list[Column]:
-    """The targets' columns come first and in order, since an INSERT fills them by position."""
+    """In the order of the targets' columns, since an INSERT and a `*` go by position."""
     filled = [table.column(name) for table, t in targets.items() if table for name in t.values]
-    read = [set().union(t.predicates, *t.values.values()) for t in targets.values()]
-    return [*filled, *sorted(set().union(*read))]
+    read = [sources for t in targets.values() for sources in (*t.values.values(), t.predicates)]
+    return [*filled, *(column for sources in read for column in sorted(sources))]
 
 
 def _by_output(statements: list[Process]) -> dict[Dataset | None, Process]:

@@ -95,6 +95,22 @@ def test_a_directory_a_view_and_a_count(made):
     assert process.gaps == ()
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "INSERT INTO made.daily SELECT * FROM made.plots",
+        "INSERT OVERWRITE TABLE made.plots SELECT area, k + 1, grower FROM made.plots WHERE k > 1",
+        "SELECT * FROM made.plots UNION ALL SELECT price, kg, buyer FROM made.sales",
+        "SELECT * FROM made.heavy",
+    ],
+)
+def test_columns_that_go_by_position_need_no_gap(made, sql):
+    observed = read(made.compile(sql))
+    assert edges(observed) == edges(parse_sql(sql, dialect="hive", schema=";".join(SCHEMA)))
+    assert reasons(observed) == []
+    assert not any(source.opaque for column in observed[0].columns for source in column.sources)
+
+
 def test_a_source_that_only_hive_names_is_a_possible_one(made):
     [process] = read(made.compile("SELECT lag(area) OVER (ORDER BY k) AS a FROM made.plots"))
     assert described(process.columns[0].sources) == [

@@ -37,10 +37,11 @@ def read(text):
     [
         PREFIX + RECORD,
         f"2026-01-01 04:06:05 INFO  hooks.LineageLogger (LineageLogger.java:run(193)) - {RECORD}\r",
+        f"\x1b[32m{PREFIX}{RECORD} [queryId=q1]\x1b[0m",
         RECORD,
         json.dumps({"level": "INFO", "message": RECORD, "thread": "main"}),
     ],
-    ids=["Hive's", "with the method", "bare", "JSON"],
+    ids=["Hive's", "with the method", "with a suffix", "bare", "JSON"],
 )
 def test_layouts(line):
     others = [

@@ -58,41 +58,58 @@ LOSSES = {
 }
 #: Hive leaves out columns that decide the rows.
 ROW_LOSSES = {
-    # ExprProcFactory.getExprString, which collects a predicate's columns, does not enter a field.
-    "field in a condition": _change(rf"\b[\w.]+(?:{_BRACKETS})*\.[pq]\b", "0"),
     # JoinLineage.getPredicate takes the first pair of keys alone.
     "ON beyond its first key": _first_keys,
+    # ExprProcFactory.getExprString, which collects a predicate's columns, does not enter a field.
+    "field in a condition": _change(rf"\b[\w.]+(?:{_BRACKETS})*\.[pq]\b", "0"),
     # The optimiser removes one whose value is not used. Without it, Hive refuses them all.
     "unused scalar subquery": _change(r"(max\(inside.area\) FROM \S+ inside) WHERE [^)]*", r"\1"),
     # These become a union, with a condition on a count of rows.
     "INTERSECT or EXCEPT": _change("INTERSECT|EXCEPT", "UNION"),
 }
-#: LineageCtx.mergeDependency changes an object that all copies of a column share, so in a union
-#: each copy gets the others' sources. This gives Hive a statement with no plain copies.
-_without_copies = _change(r"(?<=[T,] )([\w.]+)( AS (?:k|kg|fruit|c\d+))\b", r"array(\1)[0]\2")
+
+
+def _without_copies(sql):
+    """The same sources, in expressions of their own.
+
+    LineageCtx.mergeDependency changes an object that all copies of a column share, and so do all
+    columns of a script or a table function. In a union, each gets the others' sources.
+    """
+
+    def apart(names):
+        return ", ".join(f"{name} AS {name}" for name in re.findall(r"\b[es]\d+", names))
+
+    for view, names in re.findall(r"(v\d+) AS (e\d+(?:, e\d+)?)", sql):
+        sql = sql.replace(f"{view}.*", apart(names))
+    script = rf"SELECT TRANSFORM {_BRACKETS} USING 'cat' AS ({_BRACKETS})(?:{_BRACKETS}|[^()])*?"
+    sql = re.sub(f"{script}(?= UNION)", lambda f: f"SELECT {apart(f[1])} FROM ({f[0]}) script", sql)
+    return re.sub(r"(?<=[T,] )([\w.]+)( AS (?:k|kg|fruit|[ces]\d+))\b", r"array(\1)[0]\2", sql)
 
 
 def _unfoldable(sql):
     """The same sources, in expressions whose values Hive cannot foresee."""
     sql = re.sub(r"\b5\b", "hash(rand())", sql).replace("'x'", "CAST(rand() AS string)")
     sql = re.sub(r"(?= (?:>|!=|BETWEEN) | IN \(1| WHEN 1 THEN)", " + hash(rand())", sql)
+    seeds = itertools.count()
+    sql = re.sub(r"rand\(\)", lambda _: f"rand({next(seeds)})", sql)
     return re.sub(r"\b(nullif|nvl)\(", "greatest(", sql).replace(" ELSE ", " ELSE 1 + ")
 
 
 def _distinct_aliases(sql):
     numbers = itertools.count()
     subquery = r"\(SELECT (?:max\()?inside\..*?inside\.k"
+    if len(re.findall(subquery, sql)) < 2:
+        return sql
     return re.sub(subquery, lambda found: found[0].replace("inside", f"in{next(numbers)}"), sql)
 
 
-_FOLDING_RULES = ".*(Reduce.*Expression|Constant|PruneEmpty|Transitive).*"
 #: Other ways to ask Hive the same, each free of one fault: a change of the text, and settings.
 SECOND_OPINIONS = [
     # Lineage is taken after Calcite has folded constants and removed what cannot matter.
     ("optimiser", str, {"hive.cbo.enable": "false"}),
     # ExprProcFactory.findSourceColumn takes the first table that has a condition's alias.
     ("alias used twice", _distinct_aliases, {}),
-    ("optimiser", _unfoldable, {"hive.cbo.rule.exclusion.regex": _FOLDING_RULES}),
+    ("optimiser", _unfoldable, {}),
 ]
 
 
@@ -179,7 +196,7 @@ def judge(hive, sql):
         differences += [f"Hive only: {edge}" for edge in hives - ours]
     losses = _losses(sql, hives)
     for fault, change, settings in SECOND_OPINIONS:
-        if losses is None and (settings or sql.count(" inside ") > 1):
+        if losses is None and (settings or change(sql) != sql):
             with contextlib.suppress(RefusedError):
                 more = logged(hive.compile(change(sql), settings))
                 faults |= {fault} if (more - hives) & ours else set()

@@ -31,13 +31,13 @@ for _ in range(8):
 _OPERAND = rf"(?:{_BRACKETS}|CASE .*? END|[\w.'])+"
 
 
-def _first_keys(sql):
-    def first(found):
+def _one_key(place, sql):
+    def one(found):
         pairs = re.findall(rf"({_OPERAND}) = ({_OPERAND})", found[0])
         keys = [pair for pair in pairs if all(re.search(r"\bt\d+\.", side) for side in pair)]
-        return f" ON {' = '.join(keys[0] if keys else '11')}"
+        return f" ON {' = '.join(keys[place] if keys else '11')}"
 
-    return re.sub(rf" ON {_OPERAND} = {_OPERAND}(?: AND {_OPERAND} = {_OPERAND})?", first, sql)
+    return re.sub(rf" ON {_OPERAND} = {_OPERAND}(?: AND {_OPERAND} = {_OPERAND})?", one, sql)
 
 
 #: Hive names more sources than there are. The classes are in ql.optimizer.lineage.
@@ -58,8 +58,9 @@ LOSSES = {
 }
 #: Hive leaves out columns that decide the rows.
 ROW_LOSSES = {
-    # JoinLineage.getPredicate takes the first pair of keys alone.
-    "ON beyond its first key": _first_keys,
+    # JoinLineage.getPredicate takes one pair of keys alone, in the optimiser's order.
+    "ON beside its first key": functools.partial(_one_key, 0),
+    "ON beside its last key": functools.partial(_one_key, -1),
     # ExprProcFactory.getExprString, which collects a predicate's columns, does not enter a field.
     "field in a condition": _change(rf"\b[\w.]+(?:{_BRACKETS})*\.[pq]\b", "0"),
     # The optimiser removes one whose value is not used. Without it, Hive refuses them all.
@@ -87,12 +88,17 @@ def _without_copies(sql):
 
 
 def _unfoldable(sql):
-    """The same sources, in expressions whose values Hive cannot foresee."""
-    sql = re.sub(r"\b5\b", "hash(rand())", sql).replace("'x'", "CAST(rand() AS string)")
-    sql = re.sub(r"(?= (?:>|!=|BETWEEN) | IN \(1| WHEN 1 THEN)", " + hash(rand())", sql)
-    seeds = itertools.count()
-    sql = re.sub(r"rand\(\)", lambda _: f"rand({next(seeds)})", sql)
+    """The same sources, in conditions of which no two are alike, or compare a value with itself."""
+    numbers = itertools.count(11)
+    compared = r"(?= (?:>|!=|BETWEEN) | IN \(1| WHEN 1 THEN)"
+    sql = re.sub(compared, lambda _: f" + {next(numbers)}", sql)
+    sql = re.sub(r" ORDER BY \w+ LIMIT 10$", "", sql)  # Calcite fails on it after a column list
     return re.sub(r"\b(nullif|nvl)\(", "greatest(", sql).replace(" ELSE ", " ELSE 1 + ")
+
+
+def _without_constants(sql):
+    sql = re.sub(r"\b5\b", "hash(rand())", _unfoldable(sql))
+    return sql.replace("'x'", "CAST(rand() AS string)")
 
 
 def _distinct_aliases(sql):
@@ -110,6 +116,7 @@ SECOND_OPINIONS = [
     # ExprProcFactory.findSourceColumn takes the first table that has a condition's alias.
     ("alias used twice", _distinct_aliases, {}),
     ("optimiser", _unfoldable, {}),
+    ("optimiser", _without_constants, {}),
 ]
 
 

@@ -76,7 +76,10 @@ JOINS = [
 _NEEDS_CALCITE = re.compile(r"USING \(|INTERSECT|EXCEPT|max\(inside|SELECT DISTINCT.*GROUP BY")
 _BARS_CALCITE = re.compile(r"TRANSFORM|VIEW OUTER|(SORT|DISTRIBUTE|CLUSTER) BY \w+$|INSERT.*INSERT")
 # Hive works such a condition out beforehand, and may drop all that it applies to.
-_TESTS_A_CONSTANT = re.compile(r" (WHERE|ON) ((?!SELECT|JOIN|GROUP BY|INSERT).)*('x'|\b5\b)")
+_TESTS_A_CONSTANT = re.compile(
+    r" (?:WHERE|ON) (?:(?!SELECT|JOIN|GROUP BY|INSERT).)*"
+    r"(?:'x'|\b5\b|\b(\w+) (?:>|!=) (?:\w+\.)?\1\b)"
+)
 
 
 class HiveMaker(queries.Maker):

@@ -31,6 +31,8 @@ class Dialect(NamedTuple):
     groups_by_alias: bool = False
     #: `*` lists the key of a USING join once, and first.
     using_merges: bool = True
+    #: It still lists a side's second column of that name.
+    using_keeps_namesakes: bool = False
     #: FROM may name an array or a map as if it were a table.
     nested_tables: bool = False
     #: `*` lists structs, arrays and maps too.
@@ -74,6 +76,7 @@ SPARK = Dialect(
     loose_commas=True,
     pipes=True,
     name_parts=3,
+    using_keeps_namesakes=True,
     builtins=_BUILTINS
     | {"current_time", "current_path", "session_user", "user", "grouping__id", "_metadata"},
 )

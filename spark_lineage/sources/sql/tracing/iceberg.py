@@ -63,6 +63,8 @@ _METADATA = {
 _WITH_VALUES = word_set(
     "partition lower_bounds upper_bounds readable_metrics partition_summaries row"
 )
+#: Only later releases list these of a file, so `*` leaves them out.
+_LATER_COLUMNS = word_set("first_row_id referenced_data_file content_offset content_size_in_bytes")
 _STATE = re.compile(r"(?:branch|tag)_.|(?:snapshot_id|at_timestamp)_\d+\Z")
 
 
@@ -106,4 +108,7 @@ def selected(table: SqlRelation, selector: str, context: StatementContext) -> Sq
         Named(name, SqlValue(flows.get(name, CONSTANT), f"{rows.logic}.{name}", kind))
         for name, kind, *_ in parse_type(_METADATA[selector]).fields
     ]
-    return SqlRelation(columns, rows)
+    relation = SqlRelation(columns, rows)
+    for name in _LATER_COLUMNS if "file_path" in relation.index else ():
+        relation.index[name] = SqlValue(CONSTANT, f"{rows.logic}.{name}")
+    return relation

@@ -172,11 +172,8 @@ def _join_by_name(
         if merges:
             scope.merged[key] = value
     if merges and scope.context.dialect.using_merges:
-        scope.listed[left.listed :] = [
-            *merged,
-            *_others(columns[0], keys),
-            *_others(columns[1], keys),
-        ]
+        rest = _others if scope.context.dialect.using_keeps_namesakes else without
+        scope.listed[left.listed :] = [*merged, *rest(columns[0], keys), *rest(columns[1], keys)]
 
 
 def _others(columns: Sequence[Entry], keys: Sequence[str]) -> list[Entry]:

@@ -261,7 +261,7 @@ class SelectScope:
         possible: list[list[tuple[FromItem, Unlisted]]],
     ) -> Found:
         name, context = parts[0], self.context
-        if name in context.dialect.builtins and not (possible and name == "user"):
+        if name in context.dialect.builtins and not (possible and name in ("user", "_row_id")):
             return SqlValue(CONSTANT, join_name(parts)), len(parts)
         for length in range(1, min(len(parts), 3) + 1):
             variable = context.catalog.variables.get(parts[length - 1])

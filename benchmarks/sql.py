@@ -1,6 +1,6 @@
 """The SQL parser's speed and accuracy beside its peers', and how it scales.
 
-    python benchmarks/sql.py [peers] [ratio] [growth] [stream] [startup] [cores] [--small]
+    python benchmarks/sql.py [peers] [ratio] [log] [growth] [stream] [startup] [cores] [--small]
 
 The peers are installed into an environment of their own, in the user's cache folder. The corpus is
 read from LINEAGE_SHARED, by default ../shared. Exits with 1 if a target is missed.
@@ -10,6 +10,7 @@ Each part takes up to about three minutes.
 import argparse
 import json
 import os
+import random
 import re
 import statistics
 import subprocess
@@ -135,6 +136,52 @@ def ratio(folder, small):
     return verdict(figure, ours <= 2 * floor, "2")
 
 
+def query_log(count, shapes):
+    """TPC-DS's queries as inserts, and short ones. Each statement has literals of its own."""
+    rng = random.Random(0)
+    queries = [case["sql"] for case in corpus("spark") if "tpcds" in case["tags"]]
+    bodies = [query.partition(" AS")[2].strip().rstrip(";") for query in queries]
+    operand = re.compile(r"(?i)(?:[=<>]|between|and) (\d+(?![\w.])|'[\w -]*')")
+
+    def other(found):
+        number = rng.randrange(10 ** rng.randrange(1, 7))
+        return found[0].removesuffix(found[1]) + (
+            f"'v{number}'" if "'" in found[1] else str(number)
+        )
+
+    long = [f"INSERT INTO mart.t{n} {bodies[n % len(bodies)]}" for n in range(shapes)]
+    short = [
+        f"INSERT INTO mart.t{n} SELECT ss_item_sk, sum(ss_quantity) AS sold FROM store_sales "
+        f"JOIN item ON ss_item_sk = i_item_sk WHERE i_brand = 'x' AND ss_store_sk = 1 GROUP BY 1"
+        for n in range(shapes)
+    ]
+    return {
+        name: [operand.sub(other, rng.choice(texts)) for _ in range(count)]
+        for name, texts in (("TPC-DS", long), ("short", short))
+    }
+
+
+def log(folder, small):
+    """From one text to each tool's own objects. The peer is given the statements one by one."""
+    count, shapes = (10_000, 100) if small else (100_000, 1_000)
+    schema = (CORPUS / "tpcds_schema.sql").read_text(encoding="utf-8")
+    met = []
+    for name, texts in query_log(count, shapes).items():
+        (folder / "log.json").write_text(json.dumps(texts), "utf-8")
+        command = [peers_python(), HERE / "sql_log_peer.py", folder / "log.json"]
+        theirs, refused = json.loads(subprocess.check_output(command))
+        script = ";\n".join(texts)
+        started = time.process_time()
+        processes = parse_sql(script, schema=schema)
+        ours = time.process_time() - started
+        assert [process.operation for process in processes] == ["INSERT"] * count
+        del processes
+        figure = f"{count:,} {name} statements in {shapes:,} shapes: {ours:.1f} CPU s; "
+        figure += f"openlineage-sql {theirs:.1f}, which refused {refused:,}"
+        met.append(verdict(figure, ours < theirs, "faster"))
+    return all(met)
+
+
 def statements(count):
     return "".join(
         f"INSERT INTO mart.t{i % 997} SELECT a.k, sum(a.v * {i}) AS total, max(b.w) AS top\n"
@@ -231,7 +278,7 @@ def cores(folder, small):
 
 
 def main():
-    parts = {part.__name__: part for part in (peers, ratio, growth, stream, startup, cores)}
+    parts = {part.__name__: part for part in (peers, ratio, log, growth, stream, startup, cores)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--small", action="store_true", help="a quick trial, not for figures")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ class MappedText:
     def __init__(self, text: str, spans: tuple[Span, ...]) -> None:
         self.text = text
         self.spans = spans
-        self._breaks: list[int] | None = None
+        self._breaks: Sequence[int] | None = None
 
     @staticmethod
     def copied(text: str, origin: Origin) -> MappedText:
@@ -97,7 +98,7 @@ class MappedText:
         if not copied or offset == start:
             return origin
         if self._breaks is None:
-            self._breaks = [found.start() for found in re.finditer("\n", self.text)]
+            self._breaks = array("q", map(re.Match.start, re.finditer("\n", self.text)))
         before, passed = bisect_left(self._breaks, start), bisect_left(self._breaks, offset)
         if before == passed:
             return Origin(origin.file, origin.line, (origin.column or 1) + offset - start)

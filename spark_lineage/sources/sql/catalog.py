@@ -167,6 +167,15 @@ class SessionState:
     constants: dict[str, str] = field(default_factory=dict)
 
 
+class Footprint(NamedTuple):
+    """What one statement asked of a catalog, and did to it."""
+
+    #: Each table as it was found first, with its columns seen.
+    asked: dict[Dataset, tuple[Table | None, frozenset[str]]]
+    #: None stands for any change but a table's definition.
+    defined: list[Table | None]
+
+
 class Catalog:
     def __init__(self, resolver: Resolver, database: str, lookup: Lookup | None) -> None:
         self.resolver = resolver
@@ -189,6 +198,8 @@ class Catalog:
         self.symbolic = False
         self._lookup = lookup
         self._elsewhere: dict[Dataset, Table | Conflict | None] = {}
+        #: Kept only while a statement's shape is learnt.
+        self.footprint: Footprint | None = None
 
     def exchange(self, state: SessionState) -> SessionState:
         """Make another session's state current, and return that of the one that was."""
@@ -210,9 +221,11 @@ class Catalog:
         return self._elsewhere[dataset]
 
     def own(self, dataset: Dataset) -> Table | None:
-        if self.temporary_tables and dataset in self.temporary_tables:
-            return self.temporary_tables[dataset]
-        return self.tables.get(dataset)
+        table = self.temporary_tables.get(dataset) if self.temporary_tables else None
+        table = table or self.tables.get(dataset)
+        if self.footprint and dataset not in self.footprint.asked:
+            self.footprint.asked[dataset] = table, frozenset(self.columns_seen.get(dataset, ()))
+        return table
 
     def described(self, dataset: Dataset) -> Dataset:
         table = self.find(dataset)
@@ -221,6 +234,8 @@ class Catalog:
     def define(self, table: Table, *, even_files: bool = False) -> None:
         if table.dataset.kind != "table" and not even_files:
             return
+        if self.footprint:
+            self.footprint.defined.append(table)
         if self.symbolic:
             table = _symbolic(table)
         shelf = self.temporary_tables if table.dataset.temporary else self.tables
@@ -229,6 +244,8 @@ class Catalog:
         shelf[table.dataset] = table
 
     def drop(self, dataset: Dataset) -> None:
+        if self.footprint:
+            self.footprint.defined.append(None)
         self.columns_seen.pop(dataset, None)
         if self.temporary_tables.pop(dataset, None) is None and dataset in self.tables:
             del self.tables[dataset]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from spark_lineage.model import Dataset, Gap, Origin, Process, Resolver, join_name, symbols
@@ -32,6 +33,7 @@ from spark_lineage.sources.sql.vocabulary import word_set
 
 if TYPE_CHECKING:
     from spark_lineage.sources.sql.frames.session import Frames
+    from spark_lineage.sources.sql.shapes.reuse import Shapes
 
 __all__ = ["UNREADABLE", "Session", "Switch"]
 
@@ -41,6 +43,8 @@ T = TypeVar("T")
 _DEFINING_NOTHING = word_set(
     """SELECT WITH FROM INSERT UPSERT UPDATE DELETE MERGE LOAD EXPORT TRUNCATE VALUES TABLE ("""
 )
+#: A script of fewer statements would gain too little from looking for shapes.
+_FEW = 50
 _START = Origin(None, 1, 1)
 
 
@@ -84,6 +88,7 @@ class Session:
         self._builder = ProcessBuilder(job, literals)
         self._builders = {job: self._builder}
         self._current = (0, 0)
+        self._traced = 0
         self._step: FrameStep | None = None
         self._suspended: dict[int, tuple[Dialect, SessionState]] = {}
         self._global_views: dict[int, dict[tuple[str, ...], SqlRelation]] = {}
@@ -125,7 +130,31 @@ class Session:
         self, text: str, origin: Origin = _START, lines: tuple[Origin, ...] = ()
     ) -> list[Process]:
         """The processes of a statement that begins at `origin`. One that is unread gives a gap."""
-        return self._read(text, origin, lines, self._processes, self._unreadable)
+        trace = partial(self._read, text, origin, lines, self._processes, self._unreadable)
+        if self._traced < _FEW or self._literals or not self._may_repeat(text):
+            return trace()
+        source = Tokens(text, origin, self._dialect, lines)
+        context = self._builder.job, origin.file, self._dialect
+        return self._shapes.processes(source, context, trace)
+
+    @cached_property
+    def _shapes(self) -> Shapes:
+        from spark_lineage.sources.sql.shapes.reuse import Shapes
+
+        return Shapes(self._catalog, self._trace_aside)
+
+    def _trace_aside(self, text: str, origin: Origin) -> list[Process]:
+        """Without a part in the numbering of the job's processes."""
+        builder, self._builder = self._builder, ProcessBuilder(self._builder.job, False)
+        try:
+            return self._read(text, origin, (), self._processes, self._unreadable)
+        finally:
+            self._builder = builder
+
+    def _may_repeat(self, text: str) -> bool:
+        words = map(str.upper, heads.words(text, self._dialect))
+        first = next(words, "")
+        return first in _DEFINING_NOTHING or (first == "CREATE" and "TABLE" in islice(words, 3))
 
     def run_frame(
         self, step: FrameStep, text: str, origin: Origin, lines: tuple[Origin, ...] = ()
@@ -179,6 +208,7 @@ class Session:
         fail: Callable[[Tokens, Gap], T],
     ) -> list[T]:
         source = Tokens(text, origin, self._dialect, lines)
+        self._traced += 1
         # A helper that writes for several jobs means another name in each.
         self._catalog.file = (origin.file if self._step is None else None) or self._builder.job
         try:

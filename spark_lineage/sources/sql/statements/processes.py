@@ -14,7 +14,6 @@ from spark_lineage.model import (
     Process,
     ProcessIds,
     Source,
-    digest,
     listed,
     locate_gaps,
     symbols,
@@ -22,6 +21,7 @@ from spark_lineage.model import (
 from spark_lineage.sources.sql.statements.effects import StatementEffect
 from spark_lineage.sources.sql.syntax.masking import Mask
 from spark_lineage.sources.sql.syntax.tokens import Tokens
+from spark_lineage.sources.sql.tracing.logic import fingerprint
 from spark_lineage.sources.sql.tracing.values import Rows, Unlisted, values_of
 
 
@@ -100,7 +100,7 @@ def _rows_digest(effect: StatementEffect, source: Tokens) -> str | None:
     if any(isinstance(entry, Unlisted) for entry in effect.columns):
         entries = effect.columns
     loose = [value.logic for value in values_of(entries)]
-    return digest(effect.rows.logic, *source.row_options, *loose)
+    return fingerprint(effect.rows.logic, *source.row_options, *loose)
 
 
 def _former_rows_digest(effect: StatementEffect, source: Tokens) -> str | None:
@@ -133,7 +133,7 @@ def _columns(
                 value.flow,
                 place if counting and (effect.target is None or effect.is_whole) else position,
                 expression=expression,
-                digest=digest(value.logic),
+                digest=fingerprint(value.logic),
                 origin=item and source.origin_at(source.tokens[item[0]].start),
             )
         )

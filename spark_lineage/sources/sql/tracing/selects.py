@@ -16,6 +16,7 @@ from spark_lineage.sources.sql.tracing.dispatch import name_of, operands, traces
 from spark_lineage.sources.sql.tracing.functions import called
 from spark_lineage.sources.sql.tracing.generators import GENERATORS, generate
 from spark_lineage.sources.sql.tracing.joins import add_from, decide
+from spark_lineage.sources.sql.tracing.logic import in_any_order
 from spark_lineage.sources.sql.tracing.scope import SelectScope
 from spark_lineage.sources.sql.tracing.spelling import spark_name
 from spark_lineage.sources.sql.tracing.values import (
@@ -252,7 +253,7 @@ def _not_aggregated(columns: Sequence[Entry], aggregated: Container[SqlValue]) -
 
 def deduplicate(columns: Sequence[Entry], scope: SelectScope) -> None:
     values = values_of(columns)
-    logic = ",".join(sorted([value.logic for value in values]))
+    logic = in_any_order([value.logic for value in values])
     scope.rows.decide(Dependency.GROUP_BY, [value.flow for value in values], f"distinct({logic})")
 
 

@@ -13,12 +13,11 @@ from spark_lineage.model import (
     Field,
     Flow,
     Gap,
-    digest,
     symbols,
 )
 from spark_lineage.model.process_parts import position_name
+from spark_lineage.sources.sql.tracing.logic import LONGEST, shortened
 
-_LONGEST_LOGIC = 400
 NO_DATASETS: frozenset[Dataset] = frozenset()
 
 
@@ -39,7 +38,7 @@ class SqlValue:
         comment: str | None = None,
     ) -> None:
         self.flow = flow
-        self.logic = logic if len(logic) <= _LONGEST_LOGIC else digest(logic)
+        self.logic = logic if len(logic) <= LONGEST else shortened(logic)
         self.type = type
         #: The column of a table or a view that it is, if it is just that.
         self.column = column
@@ -163,7 +162,7 @@ class Rows:
 
     def add(self, logic: str) -> None:
         text = f"{self.logic} {logic}" if self.logic else logic
-        self.logic = text if len(text) <= _LONGEST_LOGIC else digest(text)
+        self.logic = text if len(text) <= LONGEST else shortened(text)
 
     def decide(self, how: Dependency, flows: Iterable[Flow], logic: str) -> None:
         self.tests.setdefault(how, []).extend(flows)

@@ -1,0 +1,1 @@
+"""Traces a statement once for all those that differ from it only in their literals."""

@@ -48,7 +48,9 @@ def compared(monkeypatch):
             plain = [(table, schema) for table, schema in tables if not table.view]
             shown = [[(p.to_dict(), p.former_rows_digest) for p in own] for own in found]
             results.append((shown, plain))
-        assert results[0] == results[1]
+        for text, one, other in zip(texts, results[0][0], results[1][0], strict=True):
+            assert one == other, text
+        assert results[0][1] == results[1][1]
         return len(uses)
 
     return run

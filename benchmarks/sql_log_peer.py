@@ -8,12 +8,12 @@ from pathlib import Path
 import openlineage_sql
 
 texts = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
-refused = 0
+results, refused = [], 0
 started = time.process_time()
 for text in texts:
     try:
         found = openlineage_sql.parse([text], dialect="databricks")
-        tables, columns = (found.in_tables, found.out_tables), found.column_lineage
+        results.append((found.in_tables, found.out_tables, found.column_lineage))
     except RuntimeError:
         refused += 1
 print(json.dumps([time.process_time() - started, refused]))

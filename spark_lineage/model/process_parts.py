@@ -90,7 +90,12 @@ def locate_gaps(flows: Iterable[tuple[str, Flow]], others: Iterable[Gap] = ()) -
     located = [
         gap._replace(columns=tuple(names)) for gap, names in touched.items() if gap not in whole
     ]
-    return tuple(sorted([*located, *whole], key=lambda gap: (gap.reason, gap.message, gap.columns)))
+    return tuple(sorted([*located, *whole], key=_in_order))
+
+
+def _in_order(gap: Gap) -> tuple[object, ...]:
+    file, line, column = gap.origin or Origin()
+    return gap.reason, gap.message, gap.columns, file or "", line or 0, column or 0
 
 
 class Change(NamedTuple):

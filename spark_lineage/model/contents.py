@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from spark_lineage.model.flow import CONSTANT, Dependency, Flow
+from spark_lineage.model.dataset import Column
+from spark_lineage.model.flow import Dependency, Flow
 
 Args = Sequence[Flow]
 
@@ -70,12 +71,29 @@ def with_new_values(result: Flow, before: Flow) -> Flow:
     return result.holding(before.keys, result.plain())
 
 
+def transformed(body: Flow, collections: Args) -> Flow:
+    """What a lambda makes of collections. One that it ignores still decides the result's size.
+
+    Of structs that the query built, the fields that it leaves alone decide no more than that.
+    """
+    used = _roots(body)
+    unused = [each for each in collections if not _roots(each) <= used]
+    ignored = [
+        each.keys if each.fields else each
+        for each in unused
+        if not each.fields or used.isdisjoint(_roots(each))
+    ]
+    result = Flow.merge([body, _computed(ignored)])
+    return _array(result, collections) if any(each.fields for each in unused) else result
+
+
+def _roots(flow: Flow) -> set[Column]:
+    return {source.column.root for source in flow.sources}
+
+
 def zipped(names: Sequence[str], arrays: Args) -> Flow:
     """An array of structs, with a field of each name."""
-    fields: dict[str, Flow] = {}
-    for name, flow in zip(map(str.lower, names), arrays, strict=True):
-        fields[name] = Flow.merge([fields.get(name, CONSTANT), flow.elements])
-    return _array(Flow.struct(fields), arrays)
+    return _array(Flow.row(names, [flow.elements for flow in arrays]), arrays)
 
 
 def exploded(collection: Flow, *, numbered: bool, is_map: bool) -> list[Flow]:

@@ -6,7 +6,7 @@ with `through`, `field`, `struct` and `merge`, and read `sources` at the end.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
@@ -80,6 +80,8 @@ _NONE: Sources = frozenset()
 _NO_GAPS: frozenset[Gap] = frozenset()
 _FEW_SOURCES = 32
 _LEVELS_OF_CONTENTS = 3
+#: Before a field's place, as its key beside a name that several fields have.
+_PLACE = "\0"
 
 
 def _composed(sources: Sources, outer: Dependency, function: str | None = None) -> Sources:
@@ -177,6 +179,17 @@ class Flow:
         """A struct built from other values. Its field names compare without case."""
         gaps = _NO_GAPS.union(*[flow.gaps for flow in fields.values()])
         return Flow(fields={name.lower(): flow for name, flow in fields.items()}, gaps=gaps)
+
+    @staticmethod
+    def row(names: Sequence[str], flows: Iterable[Flow]) -> Flow:
+        """A struct whose names may repeat. Only `in_order` tells such fields apart."""
+        alike: dict[str, dict[str, Flow]] = {}
+        for place, (name, flow) in enumerate(zip(names, flows, strict=True)):
+            alike.setdefault(name.lower(), {})[f"{_PLACE}{place}"] = flow
+        fields = {name: Flow.merge(each.values()) for name, each in alike.items()}
+        for each in alike.values():
+            fields |= each if len(each) > 1 else {}
+        return Flow.struct(fields)
 
     @staticmethod
     def merge(flows: Iterable[Flow]) -> Flow:
@@ -282,6 +295,20 @@ class Flow:
             own_gaps = self.gaps  # the gap behind a possible source may be a field's too
         outside = Flow(frozenset(narrowed), self.mixed, None, own_gaps)
         return Flow.merge([outside, self.fields.get(key, CONSTANT)])
+
+    @property
+    def field_names(self) -> list[str]:
+        """Those of a struct that the query built."""
+        return [name for name in self.fields if name[:1] != _PLACE] if self.fields else []
+
+    def in_order(self, names: Sequence[str]) -> list[Flow]:
+        """The fields of a struct that has these names."""
+        own = self.fields if self.fields and not self.shaped else ()
+        keys = [f"{_PLACE}{place}" for place in range(len(names))]
+        # After a UNION with a struct of other names, the places speak for one branch only.
+        is_alike = own and set(self.field_names) == set(map(str.lower, names))
+        pairs = zip(keys, names, strict=True)
+        return [self.field(key if is_alike and key in own else name) for key, name in pairs]
 
     def via(self, view_column: Column) -> Flow:
         """The value as read from a column of a persistent view."""

@@ -49,7 +49,7 @@ class OutputColumn(NamedTuple):
         fields = tuple(
             [
                 OutputColumn.traced(dataset, (*path, name), flow.field(name))
-                for name in flow.fields or ()
+                for name in flow.field_names
             ]
         )
         sources = listed(flow.sources)

@@ -19,7 +19,10 @@ _NEWER_SYNTAX = re.compile(r"\{%|\{\{[^{}]{0,1000}[(|~]|\bIDENTIFIER\s*\(", re.I
 _SET = re.compile(r"\bset\s+(?:\w+:)?([\w.]+)\s*=", re.IGNORECASE)
 # Each part of what these build or take apart came from all their arguments.
 _COLLECTIONS = re.compile(
-    r"\b(?:stack|array|arrays_zip|map|map_\w+|inline\w*|\w+_tuple)\s*\(", re.IGNORECASE
+    r"\b(?:stack|array|arrays_zip|map|map_\w+|inline\w*|\w+_tuple|transform\w*|zip_with)\s*\("
+    # So did the fields of a struct that share a name.
+    r"|struct\s*\([^()]{0,300}(?:\*\s*[,)]|\b(\w+)\s*,[^()]{0,300}\b\1\s*[,)])",
+    re.IGNORECASE,
 )
 # Callers and widgets now give these their values.
 _VARIABLE = re.compile(r"\$\{|\{\{|\bgetArgument\b", re.IGNORECASE)
@@ -103,7 +106,8 @@ class NewCoverage:
     def is_misread(self, name: str) -> bool:
         if name not in self._misread:
             processes = (process for _, process in self._by_file.get(name, ()))
-            found = any(map(misread.is_misread, processes))
+            text = self.files.text(name) if name else ""
+            found = any(misread.is_misread(process, text) for process in processes)
             self._misread[name] = found or misread.TEXT in self._found_in(name)
         return self._misread[name]
 

@@ -92,13 +92,9 @@ def _field(expr: Expr, args: Args, scope: Scope) -> Flow:
 
 @function("CreateNamedStruct")
 def _struct(expr: Expr, args: Args, scope: Scope) -> Flow:
-    fields: dict[str, Flow] = {}
-    for key, flow in zip(expr.args[::2], args[1::2], strict=True):
-        if "name" not in key.details:
-            return computed(args)
-        name = key.details["name"].lower()
-        fields[name] = Flow.merge([fields.get(name, CONSTANT), flow])
-    return Flow.struct(fields)
+    if any("name" not in key.details for key in expr.args[::2]):
+        return computed(args)
+    return Flow.row([key.details["name"] for key in expr.args[::2]], args[1::2])
 
 
 @function("UpdateFields")
@@ -155,9 +151,7 @@ def _exists(expr: Expr, args: Args, scope: Scope) -> Flow:
 @function("ArrayTransform", "TransformValues", "ZipWith")
 def _transform(expr: Expr, args: Args, scope: Scope) -> Flow:
     *collections, body = args
-    # A collection that the lambda ignores still decides the result's size.
-    ignored = computed([c for c in collections if not _covers(body, c)])
-    flow = Flow.merge([picked([body.plain()]), ignored])
+    flow = contents.transformed(picked([body.plain()]), collections)
     return contents.with_new_values(flow, args[0]) if expr.kind == "TransformValues" else flow
 
 

@@ -209,8 +209,8 @@ def _generated(generator: Expr, args: Sequence[Flow], width: int) -> list[Flow]:
             parts = contents.exploded(args[0], numbered=numbered, is_map=width - numbered == 2)
             return [picked([part]) for part in parts]
         case "Inline":
-            row = args[0].elements
-            return [picked([row.field(field[0])]) for field in generator.details["shape"]]
+            names = [field[0] for field in generator.details["shape"]]
+            return [picked([field]) for field in args[0].elements.in_order(names)]
         case "Stack":
             return [picked([column]) for column in contents.stacked(args[1:], width)]
         case "JsonTuple":

@@ -122,8 +122,9 @@ def reshaped(flow: Flow, before: Shape, after: Shape) -> Flow:
     """A struct under another type. Spark pairs the fields by position, whatever their names."""
     if not before or not after or len(before) != len(after) or _names(before) == _names(after):
         return flow
-    pairs = zip(before, after, strict=True)
-    return Flow.struct({new[0]: reshaped(flow.field(old[0]), old[2], new[2]) for old, new in pairs})
+    parts = zip(flow.in_order([old[0] for old in before]), before, after, strict=True)
+    fields = [reshaped(part, old[2], new[2]) for part, old, new in parts]
+    return Flow.row([new[0] for new in after], fields)
 
 
 def _names(shape: Shape) -> list[object]:

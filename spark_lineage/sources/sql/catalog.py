@@ -28,6 +28,15 @@ class Generated(NamedTuple):
     logic: str
 
 
+class AvroProperty(NamedTuple):
+    """A property that gives a table's Avro schema. In sorted order, the first one counts."""
+
+    key: str
+    is_serdes: bool
+    #: Empty where they cannot be read. None for the value `none`.
+    columns: tuple[Field, ...] | None
+
+
 class ViewQuery(NamedTuple):
     """A view's text, and where its names are looked up."""
 
@@ -52,6 +61,11 @@ class Table:
     #: Kept only for a view of Spark's with a `*`, which WITH SCHEMA EVOLUTION is expanded anew.
     query: ViewQuery | None = field(default=None, repr=False)
     evolves: bool = False
+    #: Its first columns, once a write may have added unknown ones and so left it with no schema.
+    first_columns: tuple[Field, ...] | None = None
+    #: A streaming table that declares no columns takes those of its flows.
+    grows: bool = False
+    avro: tuple[AvroProperty, ...] = ()
 
     def same_as(self, other: Table) -> bool:
         return self._definition() == other._definition()

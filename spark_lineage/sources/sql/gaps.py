@@ -66,6 +66,18 @@ def unknown_shape(what: str, origin: Origin, datasets: Iterable[Dataset]) -> Gap
     )
 
 
+def unread_avro_schema(dataset: Dataset, origin: Origin) -> Gap:
+    message = f"An Avro schema that cannot be read here decides the columns of {dataset.name}."
+    remedy = "Write it out in avro.schema.literal, or give the output of SHOW CREATE TABLE."
+    return Gap("unknown_schema", message, remedy, origin, subject=dataset.name)
+
+
+def stream_or_table(alias: str, origin: Origin) -> Gap:
+    message = f"STREAM {alias} reads the table stream before Spark 4.1, and then the table {alias}."
+    remedy = f"Write STREAM({alias}) or stream AS {alias}, or give the table's schema."
+    return Gap("unknown_source", message, remedy, origin, subject="STREAM")
+
+
 def conflicting_schema(dataset: Dataset, places: Iterable[Origin], origin: Origin) -> Gap:
     message = f"{dataset.name} is defined in different ways, at {' and '.join(map(str, places))}."
     remedy = "Make the definitions agree, or define the table in this file."

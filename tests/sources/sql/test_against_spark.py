@@ -11,7 +11,8 @@ COLUMNS = "a INT, b INT, c STRING, d DATE, s STRUCT<f: INT, g: STRUCT<h: INT>>, 
 ITEMS = """a <> b; -a; - 1.50; ~a; NOT a > b; a IS NOT NULL; a IN (1, b); c NOT LIKE 'x%'; c || c
     ; CASE a WHEN 1 THEN b ELSE .5 END; if(a > 1, b, 0); a IS DISTINCT FROM b; d + 1; d - a
     ; a::string; (a + 1)::decimal(5); cast(s.f AS varchar(3)); try_cast(a AS string)
-    ; t.s.g.h * 2; m.k + 1; s['f']; (s.g).h; struct(a, b AS x); trim('x', c); substr(c, 2)"""
+    ; t.s.g.h * 2; m.k + 1; s['f']; (s.g).h; struct(a, b AS x); trim('x', c); substr(c, 2)
+    ; +a; +t.b; d + a + 1"""
 
 
 def test_unaliased_columns_have_sparks_names(spark):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from spark_lineage.model import Field
 from spark_lineage.model.secrets import without_credentials
 from spark_lineage.sources.sql import limits
+from spark_lineage.sources.sql.catalog import AvroProperty
 from spark_lineage.sources.sql.statements.clauses import Clauses
 from spark_lineage.sources.sql.syntax.errors import too_large
 from spark_lineage.sources.sql.syntax.types import parse_type, struct_of
@@ -20,15 +22,38 @@ _PLAIN = {
     "fixed": "binary",
     "enum": "string",
 }
+_KEYS = ("avro.schema.literal", "avro.schema.url", "avroschema")
 _LOGICAL = {"date": "date", "timestamp-millis": "timestamp", "timestamp-micros": "timestamp"}
 
 
-def avro_columns(clauses: Clauses) -> tuple[Field, ...] | None:
-    """None unless a schema is written out. It overrules the columns that the table declares."""
-    options = clauses.options
-    text = options.get("avro.schema.literal") or options.get("avroschema") or "none"
-    serde = options.get("kafka.serde.class") or clauses.serde or clauses.format or "avro"
-    if text.strip().lower() == "none" or "avro" not in serde.lower():
+def avro_properties(clauses: Clauses) -> tuple[AvroProperty, ...]:
+    serde = clauses.options.get("kafka.serde.class") or clauses.serde or clauses.format or "avro"
+    if "avro" not in serde.lower():
+        return ()
+    return tuple(
+        AvroProperty(key, is_serdes, _columns(options[key]))
+        for key in _KEYS
+        for is_serdes, options in ((False, clauses.table_options), (True, clauses.serde_options))
+        if key in options
+    )
+
+
+def avro_columns(properties: Iterable[AvroProperty]) -> tuple[Field, ...] | None:
+    """They overrule those that the table declares. None without a schema, and empty if unread."""
+    first: dict[str, tuple[Field, ...] | None] = {}
+    for each in sorted(properties, key=lambda each: (each.key, each.is_serdes)):
+        first.setdefault(each.key, each.columns)
+    return next((columns for columns in first.values() if columns is not None), None)
+
+
+def is_unread(clauses: Clauses) -> bool:
+    """Whether only Hive knows a new table's columns. SHOW CREATE TABLE has listed them."""
+    is_shown = "transient_lastddltime" in clauses.options
+    return avro_columns(avro_properties(clauses)) == () and not is_shown
+
+
+def _columns(text: str) -> tuple[Field, ...] | None:
+    if text.strip().lower() in ("", "none"):
         return None
     try:
         schema = json.loads(text, strict=False)
@@ -45,7 +70,7 @@ def avro_columns(clauses: Clauses) -> tuple[Field, ...] | None:
             for field, kind in zip(record["fields"], kinds, strict=True)
         )
     except (ValueError, LookupError, TypeError, AttributeError, StopIteration):
-        return ()  # it is no schema, or a variable stands in it: the columns are not known
+        return ()  # it is a URL, or no schema, or a variable stands in it
 
 
 def _is_not_null(schema: Any) -> bool:

@@ -51,6 +51,9 @@ class Clauses:
     #: Those with a type are new columns. The others name columns that are defined elsewhere.
     partitions: list[Field] = field(default_factory=list)
     options: dict[str, str] = field(default_factory=dict)
+    #: Those of them that are the SerDe's, and the table's own, which overrule these.
+    serde_options: dict[str, str] = field(default_factory=dict)
+    table_options: dict[str, str] = field(default_factory=dict)
     #: Its format is no kind of file, so an option `path` need not be one.
     is_connector: bool = False
     #: A view is WITH SCHEMA EVOLUTION.
@@ -232,7 +235,10 @@ def _partitions(cursor: Cursor, clauses: Clauses) -> None:
 
 @_clause("OPTIONS", "TBLPROPERTIES", "SERDEPROPERTIES")
 def _options(cursor: Cursor, clauses: Clauses) -> None:
-    clauses.options |= read_options(cursor.group())
+    is_serdes = cursor.source.words[cursor.index - 1] == "SERDEPROPERTIES"
+    options = read_options(cursor.group())
+    (clauses.serde_options if is_serdes else clauses.table_options).update(options)
+    clauses.options |= options
 
 
 def read_options(cursor: Cursor) -> dict[str, str]:
@@ -251,7 +257,9 @@ def read_options(cursor: Cursor) -> dict[str, str]:
             source.secrets.update(source.offset(index) for index in range(option.index, option.end))
         if option.word == STRING:
             is_query = "(" in source.tokens[option.index].text
-            options[key] = option.string(keep=key in _NAMING_OPTIONS and not is_query)
+            options[key] = ""
+            while option.word == STRING:  # adjacent strings are one
+                options[key] += option.string(keep=key in _NAMING_OPTIONS and not is_query)
         elif option.word == NUMBER or option.at_name():
             options[key] = source.tokens[option.index].text
     return options

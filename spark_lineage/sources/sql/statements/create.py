@@ -10,7 +10,7 @@ from spark_lineage.sources.sql import gaps
 from spark_lineage.sources.sql.catalog import GLOBAL_TEMP, Table, ViewQuery
 from spark_lineage.sources.sql.pushdown import jdbc_relation
 from spark_lineage.sources.sql.statements import definitions
-from spark_lineage.sources.sql.statements.avro import avro_columns
+from spark_lineage.sources.sql.statements.avro import avro_columns, avro_properties, is_unread
 from spark_lineage.sources.sql.statements.clauses import (
     TABLE_FORMATS,
     Clauses,
@@ -79,7 +79,7 @@ def _table(cursor: Cursor, scope: SelectScope, modifiers: set[str]) -> Sequence[
     context = scope.context
     unless_exists = cursor.accept("IF", "NOT", "EXISTS")
     name = read_name(cursor, scope, is_new=True)
-    if cursor.done and not (unless_exists and context.dialect.name == "spark"):  # for COPY INTO
+    if cursor.done and context.dialect.name != "spark":  # where COPY INTO may fill it
         raise cursor.unexpected("columns, LIKE or AS")
     original = _cloned(cursor, scope)
     generated = read_generated(Cursor(cursor.source, cursor.index))
@@ -98,14 +98,21 @@ def _table(cursor: Cursor, scope: SelectScope, modifiers: set[str]) -> Sequence[
         temporary=is_temporary,
         location=location,
     )
+    avro = avro_properties(clauses)
     if original is None and cursor.done:
         effect = without_query(table, columns, clauses, scope)
     else:
+        if "avroschema" not in clauses.options:  # Hive's SerDe goes by position, Spark by name
+            columns = avro_columns(avro) or columns
         effect = as_select(table, columns, clauses, original or read_query(cursor, scope), scope)
     assert effect.target is not None
     effect.changes = [Change("CREATE", effect.target)]
+    table = effect.target
+    if avro and table.schema and is_unread(clauses):
+        effect.gaps.append(gaps.unread_avro_schema(table, context.origin))
+        table = replace(table, schema=())
     if not (unless_exists and context.catalog.own(table)):
-        defined = Table(effect.target, context.origin, generated=generated)
+        defined = Table(table, context.origin, generated=generated, avro=avro)
         context.catalog.define(defined, even_files=bool(columns))
     return [effect]
 
@@ -128,8 +135,7 @@ def without_query(
     table: Dataset, columns: Sequence[Field], clauses: Clauses, scope: SelectScope
 ) -> StatementEffect:
     context = scope.context
-    if (derived := avro_columns(clauses)) is not None:
-        columns = derived or columns
+    columns = avro_columns(avro_properties(clauses)) or columns
     if columns and "kafka" in (clauses.handler or ""):
         declared = {column.name for column in columns}
         columns = [

@@ -108,12 +108,18 @@ def _copy(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     _skip_access(cursor)
     cursor.expect("FILEFORMAT")
     start, evolves = cursor.index, False
+    validates = cursor.find(("VALIDATE",)) < cursor.end
     while not cursor.done:
         if kind := cursor.accept_any(("FORMAT_OPTIONS", "COPY_OPTIONS")):
             options = read_options(cursor.group())  # which marks the credentials among them
             evolves |= kind == "COPY_OPTIONS" and merges_schema(options)
         else:
             cursor.skip()
+    given = query or scope.context.read(path)
+    if validates:  # it shows what would be loaded
+        return [StatementEffect("SELECT", None, given.columns, given.rows)]
+    if evolves:
+        target = widened(target, given.columns, scope)
     if by_position:  # it leaves out identity columns, and the catalog does not say which they are
         gap = gaps.unsupported_syntax("COPY INTO ... BY POSITION", scope.context.origin)
         inputs = [] if query else [path]
@@ -125,7 +131,6 @@ def _copy(cursor: Cursor, scope: SelectScope) -> Sequence[StatementEffect]:
     if query is None:
         return [StatementEffect("LOAD", target, inputs=[path])]
     query.rows.add(cursor.source.logic(start, cursor.end))
-    target = widened(target, query.listed, scope) if evolves else target
     effect = StatementEffect("LOAD", target, rows=query.rows)
     store(by_name(query, effect), effect, scope, fills=True)
     return [effect]

@@ -10,7 +10,7 @@ from spark_lineage.sources.sql.catalog import Table
 from spark_lineage.sources.sql.statements.columns import within
 from spark_lineage.sources.sql.statements.create import schema_of
 from spark_lineage.sources.sql.tracing.scope import SelectScope
-from spark_lineage.sources.sql.tracing.values import Named
+from spark_lineage.sources.sql.tracing.values import Entry, Named
 
 
 def merges_schema(options: Mapping[str, str]) -> bool:
@@ -18,16 +18,24 @@ def merges_schema(options: Mapping[str, str]) -> bool:
     return any(options.get(key, "").lower() == "true" for key in ("mergeschema", "merge-schema"))
 
 
-def widened(target: Dataset, columns: Sequence[Named], scope: SelectScope) -> Dataset:
-    """The table, once it has taken these columns by name."""
+def widened(target: Dataset, columns: Sequence[Entry], scope: SelectScope) -> Dataset:
+    """The table, once it has taken these columns by name.
+
+    If some of them cannot be listed, later statements know only its first columns.
+    """
     catalog = scope.context.catalog
-    found = catalog.find(target) if target.schema and target.kind == "table" else None
+    found = catalog.find(target) if target.kind == "table" else None
     if not isinstance(found, Table):
         return target
-    schema = _united(target.schema, schema_of([column for column in columns if column.name]))
-    target = replace(target, schema=tuple(schema))
-    catalog.define(replace(found, dataset=target))
-    return target
+    named = [column for column in columns if isinstance(column, Named) and column.name]
+    schema = tuple(_united(target.schema or found.first_columns or (), schema_of(named)))
+    if target.schema and len(named) == len(columns):
+        catalog.define(replace(found, dataset=replace(target, schema=schema)))
+    elif target.schema or found.grows:
+        # A struct may have gained fields too.
+        first = tuple(Field(f.name, comment=f.comment) if f.fields else f for f in schema)
+        catalog.define(replace(found, dataset=replace(target, schema=()), first_columns=first))
+    return replace(target, schema=schema) if target.schema else target
 
 
 def _united(own: Sequence[Field], given: Sequence[Field]) -> list[Field]:

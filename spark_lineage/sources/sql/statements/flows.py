@@ -9,6 +9,7 @@ from spark_lineage.model import Dataset, Dependency
 from spark_lineage.sources.sql.catalog import Table
 from spark_lineage.sources.sql.statements.create import schema_of
 from spark_lineage.sources.sql.statements.effects import StatementEffect, read_value, statement
+from spark_lineage.sources.sql.statements.evolution import widened
 from spark_lineage.sources.sql.statements.insert import by_name, insert_into, store
 from spark_lineage.sources.sql.statements.row_changes import add_tables
 from spark_lineage.sources.sql.syntax.cursor import Cursor
@@ -55,16 +56,22 @@ def read_named_flow(cursor: Cursor, scope: SelectScope) -> StatementEffect:
     cursor.expect("INTO")
     if cursor.peek() not in ("BY", "SELECT"):
         cursor.accept("ONCE")
-    return insert_into(_read_target(cursor, scope), "INSERT", cursor, scope)
+    return _append(cursor, _read_target(cursor, scope), scope)
 
 
 def read_inline_flow(cursor: Cursor, target: Dataset, scope: SelectScope) -> StatementEffect:
     """The cursor stands after the FLOW of CREATE STREAMING TABLE."""
     if cursor.accept("INSERT") or cursor.word == "REPLACE":
         cursor.accept("ONCE")
-        return insert_into(target, "INSERT", cursor, scope)
+        return _append(cursor, target, scope)
     cursor.expect("AUTO", "CDC")
     return _apply(cursor, target, scope)
+
+
+def _append(cursor: Cursor, target: Dataset, scope: SelectScope) -> StatementEffect:
+    found = scope.context.catalog.find(target)
+    grows = isinstance(found, Table) and found.grows
+    return insert_into(target, "INSERT", cursor, scope, evolves=grows)
 
 
 @statement("APPLY", "AUTO")
@@ -141,8 +148,10 @@ def _with_schema(target: Dataset, columns: Sequence[Entry], scope: SelectScope) 
     """A streaming table that declares no columns takes those of its changes."""
     catalog = scope.context.catalog
     found = catalog.find(target)
-    if target.schema or not isinstance(found, Table) or found.hidden_by:
+    if not isinstance(found, Table) or not found.grows:
         return target
+    if target.schema or found.first_columns is not None or not schema_of(columns):
+        return widened(target, columns, scope)
     target = replace(target, schema=schema_of(columns))
     catalog.define(replace(found, dataset=target))
     return target

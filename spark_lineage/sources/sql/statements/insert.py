@@ -157,14 +157,14 @@ def _evolved(
     """By position, the values beyond the table's last column bring their own names."""
     if is_by_name:
         query.rows.gaps += [unlisted.gap for unlisted in query.unlisted if target.schema]
-        return widened(target, query.listed, scope)
-    if query.unlisted:
-        return target
+        return widened(target, query.columns, scope)
+    if names is None and (query.unlisted or not target.schema):
+        return widened(target, query.unlisted, scope)
     if names is None:
         taken = sum(field.name not in partitions.static for field in target.schema)
         return widened(target, query.listed[taken:], scope)
     own = {field.name for field in target.schema}
-    pairs = zip(names, query.listed, strict=False)
+    pairs = zip(names, by_position(query.columns, len(names)) or (), strict=False)
     return widened(target, [Named(n, column.value) for n, column in pairs if n not in own], scope)
 
 

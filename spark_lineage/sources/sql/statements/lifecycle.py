@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from spark_lineage.model import Change, Dataset, Link, symbols
 from spark_lineage.sources.sql import gaps
-from spark_lineage.sources.sql.catalog import Table
+from spark_lineage.sources.sql.catalog import AvroProperty, Table
 from spark_lineage.sources.sql.statements import columns
-from spark_lineage.sources.sql.statements.avro import avro_columns
+from spark_lineage.sources.sql.statements.avro import avro_columns, avro_properties
 from spark_lineage.sources.sql.statements.clauses import read_clauses, read_columns
 from spark_lineage.sources.sql.statements.create import OTHER_OBJECTS, define_view
 from spark_lineage.sources.sql.statements.definitions import define_temporary
@@ -24,6 +24,7 @@ from spark_lineage.sources.sql.statements.effects import (
 )
 from spark_lineage.sources.sql.statements.transfer import copied
 from spark_lineage.sources.sql.syntax.cursor import Cursor
+from spark_lineage.sources.sql.syntax.tokens import STRING
 from spark_lineage.sources.sql.tracing.dispatch import registrar
 from spark_lineage.sources.sql.tracing.scope import SelectScope
 from spark_lineage.sources.sql.vocabulary import word_set
@@ -179,7 +180,8 @@ def _altered(table: Dataset, scope: SelectScope) -> StatementEffect:
     catalog.columns_seen.pop(table, None)
     found = catalog.find(table) if table.kind == "table" else None
     if isinstance(found, Table):
-        catalog.define(replace(found, dataset=table))
+        first = found.first_columns and ()  # any of them may have changed
+        catalog.define(replace(found, dataset=table, first_columns=first))
     return event("ALTER_TABLE", "ALTER", table)
 
 
@@ -228,16 +230,46 @@ def _set(cursor: Cursor, table: Dataset, scope: SelectScope) -> StatementEffect 
     if cursor.word in ("TBLPROPERTIES", "SERDEPROPERTIES", "SERDE"):
         clauses = read_clauses(cursor)  # which marks the credentials among them
         clauses.format = table.format
-        if derived := avro_columns(clauses):
-            known = table if table.schema else replace(table, schema=derived)
-            is_defined = isinstance(scope.context.catalog.find(table), Table)
-            return _altered(columns.with_columns(known, derived), scope) if is_defined else None
+        given = avro_properties(clauses)
+        return _with_avro(table, {(each.key, each.is_serdes) for each in given}, given, scope)
     if not cursor.accept("LOCATION"):
         return None
     path = read_path(cursor, scope)
     effect = _altered(replace(table, location=path), scope)
     effect.inputs = [path]
     return effect
+
+
+@_action("UNSET")
+def _unset(cursor: Cursor, table: Dataset, scope: SelectScope) -> StatementEffect | None:
+    kind = cursor.accept_any(("TBLPROPERTIES", "SERDEPROPERTIES"))
+    cursor.accept("IF", "EXISTS")
+    if kind is None or cursor.word != "(":
+        return None
+    items = [item for item in cursor.group().split() if not item.done]
+    keys = [i.string().lower() if i.word == STRING else ".".join(i.dotted_name()) for i in items]
+    return _with_avro(table, {(key, kind == "SERDEPROPERTIES") for key in keys}, (), scope)
+
+
+def _with_avro(
+    table: Dataset, gone: set[tuple[str, bool]], new: Sequence[AvroProperty], scope: SelectScope
+) -> StatementEffect | None:
+    """With no schema left, Hive goes back to columns that its metastore kept at some time."""
+    catalog = scope.context.catalog
+    found = catalog.find(table) if gone and table.kind == "table" else None
+    if not isinstance(found, Table):
+        return None
+    avro = (*[each for each in found.avro if (each.key, each.is_serdes) not in gone], *new)
+    if avro == found.avro:
+        return None
+    catalog.define(replace(found, avro=avro))
+    derived = avro_columns(avro)
+    if derived is None and avro_columns(found.avro) is None:
+        return None
+    if not derived:
+        return _altered(replace(table, schema=()), scope)
+    known = table if table.schema else replace(table, schema=derived)
+    return _altered(columns.with_columns(known, derived), scope)
 
 
 @_action("WITH")

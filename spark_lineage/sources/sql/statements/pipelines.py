@@ -84,7 +84,10 @@ def _dataset(
     assert effect.target is not None
     effect.changes = [Change("CREATE", effect.target)]
     if not (unless_exists and context.catalog.own(name)):
-        table = Table(effect.target, context.origin, generated=generated)
+        grows = category == "managed" and not columns and not hidden_by
+        table = Table(effect.target, context.origin, generated=generated, grows=grows)
+        if effect.columns and not effect.target.schema:  # its own query's are not known
+            table = replace(table, first_columns=())
         context.catalog.define(replace(table, hidden_by=hidden_by[0]) if hidden_by else table)
     if cursor.accept("FLOW"):
         return [effect, flows.read_inline_flow(cursor, effect.target, scope)]

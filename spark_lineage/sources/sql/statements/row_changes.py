@@ -169,11 +169,14 @@ def _merge(cursor: Cursor, outer: SelectScope) -> Sequence[StatementEffect]:
     if not starts:
         raise cursor.unexpected("WHEN MATCHED or WHEN NOT MATCHED")
     assigned: Assignments = {}
+    has_star = False
     for start, end in zip(starts, [*starts[1:], cursor.end], strict=True):
-        _when(Cursor(cursor.source, start + 1, end), target, scope, assigned, evolves=evolves)
+        clause = Cursor(cursor.source, start + 1, end)
+        has_star |= _when(clause, target, scope, assigned, evolves=evolves)
     if evolves:
-        columns = [column for each in assigned.values() for column in each]
-        target = widened(target, [column for column in columns if column.position is None], scope)
+        named = [column for each in assigned.values() for column in each if column.position is None]
+        unlisted = scope.sources[-1].relation.unlisted if has_star else []
+        target = widened(target, [*named, *unlisted], scope)
     return [_effect("MERGE", target, assigned, scope, fields_by_name=evolves)]
 
 
@@ -185,7 +188,8 @@ def _excepted(cursor: Cursor) -> set[str]:
 
 def _when(
     cursor: Cursor, target: Dataset, both: SelectScope, assigned: Assignments, *, evolves: bool
-) -> None:
+) -> bool:
+    """Returns whether the clause assigns `*`."""
     source = both.sources[-1]
     head = cursor.index
     scope = both
@@ -208,7 +212,7 @@ def _when(
         _condition(Dependency.FILTER, cursor.take(then), scope)
     cursor.expect("THEN")
     both.rows.add(cursor.word)
-    if cursor.accept("UPDATE", "SET", "*") or cursor.accept("INSERT", "*"):
+    if has_star := cursor.accept("UPDATE", "SET", "*") or cursor.accept("INSERT", "*"):
         copy = _copy_evolving if evolves else _copy_all
         copy(source, target, _excepted(cursor), both, assigned)
     elif cursor.accept("UPDATE", "SET"):
@@ -218,6 +222,7 @@ def _when(
     else:
         cursor.expect("DELETE")
     cursor.expect_end()
+    return has_star
 
 
 def _seeing(source: FromItem, both: SelectScope) -> SelectScope:

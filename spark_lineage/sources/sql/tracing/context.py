@@ -18,7 +18,7 @@ from spark_lineage.sources.sql.catalog import (
 )
 from spark_lineage.sources.sql.syntax.errors import too_large
 from spark_lineage.sources.sql.syntax.tokens import Tokens
-from spark_lineage.sources.sql.tracing.values import Rows, SqlRelation, Unlisted
+from spark_lineage.sources.sql.tracing.values import Named, Rows, SqlRelation, Unlisted, without
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -83,7 +83,12 @@ class StatementContext:
             gap = gaps.conflicting_schema(dataset, found.origins, self.origin)
             relation.rows.gaps.append(gap)
         whole = Flow.of(dataset.column())
-        return SqlRelation([Unlisted(whole, dataset.name, gap, dataset=dataset)], relation.rows)
+        rest = Unlisted(whole, dataset.name, gap, dataset=dataset)
+        if isinstance(found, Table) and found.first_columns:
+            first = [Named(field.name, rest.typed(field)) for field in found.first_columns]
+            others = without([rest], [column.name for column in first])
+            return SqlRelation([*first, *others], relation.rows)
+        return SqlRelation([rest], relation.rows)
 
     def is_global_view(self, dataset: Dataset) -> bool:
         """Spark lets no persistent table be in the database of global temporary views."""

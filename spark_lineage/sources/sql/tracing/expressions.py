@@ -197,12 +197,13 @@ def reshaped(value: SqlValue, kind: str | None) -> Flow:
     own, wanted = parse_type(value.type).fields, parse_type(kind).fields
     if len(own) != len(wanted) or not own:
         return value.flow
-    inner = [SqlValue(value.flow.field(field.name), "", field.type) for field in own]
+    parts = value.flow.in_order([field.name for field in own])
+    inner = [SqlValue(part, "", field.type) for part, field in zip(parts, own, strict=True)]
     flows = [reshaped(part, field.type) for part, field in zip(inner, wanted, strict=True)]
     same_names = [field.name for field in own] == [field.name for field in wanted]
     if same_names and all(flow is part.flow for flow, part in zip(flows, inner, strict=True)):
         return value.flow
-    return Flow.struct({field.name: flow for field, flow in zip(wanted, flows, strict=True)})
+    return Flow.row([field.name for field in wanted], flows)
 
 
 def cast_of(node: exp.Expr) -> str | None:

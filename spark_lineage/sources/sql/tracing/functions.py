@@ -261,11 +261,9 @@ def struct_value(entries: Sequence[Entry]) -> SqlValue:
     values = values_of(entries)
     if len(listed) < len(entries):
         return SqlValue(computed(values), spelt("struct", values))
-    fields: dict[str, Flow] = {}
-    for entry in listed:
-        fields[entry.name] = Flow.merge([fields.get(entry.name, CONSTANT), entry.value.flow])
+    flow = Flow.row([entry.name for entry in listed], [value.flow for value in values])
     kind = struct_of((entry.name, entry.value.type) for entry in listed)
-    return SqlValue(packed(fields), spelt("struct", values), kind)
+    return SqlValue(packed(flow.fields or {}), spelt("struct", values), kind)
 
 
 @function("arrays_zip")
@@ -286,7 +284,7 @@ def _from_entries(name: str, args: Args, scope: SelectScope) -> SqlValue:
     entries = Flow.merge([value.flow for value in values])
     names = [field.name for field in parse_type(common_type(values)).fields]
     if not names and not entries.shaped:
-        names = list(entries.fields or ())
+        names = entries.field_names
     flow = repacked(contents.map_from_entries(names, entries), name)
     return SqlValue(flow, spelt(name, values), _result_type(name, values))
 
@@ -302,14 +300,10 @@ def _higher_order(name: str, args: Args, scope: SelectScope) -> SqlValue:
         return SqlValue(repacked(flow, name), logic)
     if name not in ("transform", "transform_values", "zip_with"):
         return SqlValue(computed([*data, *bodies], name), logic)
-    # A collection that the lambda ignores still decides the result's size.
-    used = {source.column.root for source in bodies[0].flow.sources}
-    ignored = [
-        v for v in data if v.flow.gaps or any(s.column.root not in used for s in v.flow.sources)
-    ]
     element = bodies[0].type or UNKNOWN
     kind = f"map<?,{element}>" if name == "transform_values" else f"array<{element}>"
-    flow = Flow.merge([looked_up(bodies), computed(ignored)])
+    flow = contents.transformed(looked_up(bodies), [v.flow for v in data if not v.flow.gaps])
+    flow = Flow.merge([flow, computed([v for v in data if v.flow.gaps])])
     if name == "transform_values" and data:
         flow = contents.with_new_values(flow, data[0].flow)
     return SqlValue(repacked(flow, name), logic, kind)

@@ -18,7 +18,7 @@ from spark_lineage.sources.sql.tracing.generators import GENERATORS, generate
 from spark_lineage.sources.sql.tracing.joins import add_from, decide
 from spark_lineage.sources.sql.tracing.logic import in_any_order
 from spark_lineage.sources.sql.tracing.scope import SelectScope
-from spark_lineage.sources.sql.tracing.spelling import spark_name
+from spark_lineage.sources.sql.tracing.spelling import plus_signs, spark_name
 from spark_lineage.sources.sql.tracing.values import (
     Entry,
     Item,
@@ -84,11 +84,11 @@ def _select_list(node: exp.Select, scope: SelectScope) -> list[Entry]:
             name = name_of(expression.args["alias"])
             aliases[name] = value = value_of(this, scope)
             columns.append(Named(name, value, item))
-        elif type(expression) is exp.Column and _is_plain(this):
+        elif type(expression) is exp.Column and _is_plain(this) and not _has_sign(item, scope):
             name, value = this.args["this"].lower(), value_of(expression, scope)
             columns.append(Named(name, value, item))
             if value.column is None and expression.args.get("table"):
-                _imply({name: value}, aliases, scope)
+                _imply({name: value}, aliases)
         elif (several := _several(expression, scope)) is not None:
             columns += [
                 e._replace(item=item) if type(e) is Named and not e.item else e for e in several
@@ -96,23 +96,22 @@ def _select_list(node: exp.Select, scope: SelectScope) -> list[Entry]:
             if isinstance(expression, (exp.Alias, exp.Aliases)):
                 aliases |= _by_name(several)
             elif type(expression) is exp.Anonymous:
-                _imply(_by_name(several), aliases, scope)
+                _imply(_by_name(several), aliases)
             if len(columns) > limits.MAX_COLUMNS:
                 raise too_large("columns in one query", limits.MAX_COLUMNS)
         else:
             columns.append(column := _unaliased(expression, place, item, columns, scope))
             if type(expression) in (exp.Dot, exp.Column, exp.Bracket):
-                _imply({column.name: column.value}, aliases, scope)
+                _imply({column.name: column.value}, aliases)
         if scope.aggregates != aggregates and isinstance(columns[-1], Named):
             aggregates = scope.aggregates
             scope.aggregated.append(columns[-1].value)
     return columns
 
 
-def _imply(named: dict[str, SqlValue], aliases: dict[str, SqlValue], scope: SelectScope) -> None:
+def _imply(named: dict[str, SqlValue], aliases: dict[str, SqlValue]) -> None:
     """Spark gives a field or a generator's column an alias, which later items may use."""
-    if not any(source.relation.unlisted for source in scope.sources):
-        aliases |= named | aliases
+    aliases |= named | aliases
 
 
 def _is_plain(name: exp.Expr) -> bool:
@@ -123,6 +122,10 @@ def _is_plain(name: exp.Expr) -> bool:
         and not args["quoted"]
         and args["this"][:8].lower() != "current_"
     )
+
+
+def _has_sign(item: Item | None, scope: SelectScope) -> bool:
+    return item is not None and scope.context.source.words[item[0]] == "+"
 
 
 def _items(node: exp.Select, scope: SelectScope) -> Sequence[Item | None]:
@@ -166,11 +169,13 @@ def _unaliased(
 ) -> Named:
     dialect = scope.context.dialect
     value = value_of(node, scope)
-    if name := naming.own_name(node, dialect) or naming.cast_name(node, earlier, scope):
+    words = scope.context.source.words[item[0] : item[1] + 1] if item else ()
+    name = naming.own_name(node, dialect) or naming.cast_name(node, earlier, scope)
+    # Impala's parser drops a plus sign, as sqlglot does.
+    if name and (dialect.name == "impala" or not plus_signs(node, words)):
         return Named(name, value, item)
     if dialect.numbered_names:
         return Named(f"_c{place}", value, item)
-    words = scope.context.source.words[item[0] : item[1] + 1] if item else ()
     name = spark_name(node, scope, words) or ""
     return Named(name, value, item, generated=not name or node.find(exp.Literal) is not None)
 

@@ -12,6 +12,7 @@ from sqlglot import exp
 from spark_lineage.model.secrets import pattern
 from spark_lineage.sources.sql.syntax.rewriter import INTERNAL, internal
 from spark_lineage.sources.sql.syntax.types import parse_type
+from spark_lineage.sources.sql.tracing import result_types as types
 from spark_lineage.sources.sql.tracing import stars
 from spark_lineage.sources.sql.tracing.dispatch import name_of, value_of
 from spark_lineage.sources.sql.tracing.expressions import cast_of, dotted, field_of
@@ -66,6 +67,9 @@ _PLAIN_TYPE = re.compile(
     r"|decimal\(\d+,\d+\)"
 )
 _NULLARY = ("current_date", "current_timestamp", "current_user")
+_DAYS = frozenset({"int", "smallint", "tinyint"})
+_PASSING = (exp.Paren, exp.Case, exp.If, exp.Filter, exp.Distinct)
+_TYPE_OF_AN_ARGUMENT = {"if", *types.COMMON_TYPE, *types.SAME_TYPE, *types.ELEMENT_TYPE}
 _DEEPEST = 20
 
 
@@ -78,16 +82,24 @@ def spark_name(node: exp.Expr, scope: SelectScope, words: Sequence[str] = ()) ->
 
     `words` are the expression's own. They show what the tree has lost.
     """
-    nodes = list(node.walk()) if "+" in words or "NOT" in words else []
+    nodes = list(node.walk()) if "NOT" in words else []
     is_not = sum(type(n) is exp.NullSafeEQ or _is_negated_test(n) for n in nodes)
-    if words.count("+") > sum(type(n) is exp.Add for n in nodes):
+    signs = plus_signs(node, words)
+    if signs and not (signs == 1 and words[0] == "+" and dotted(node)):
         return None
     if is_not > sum(pair == ("IS", "NOT") for pair in pairwise(words)) + words.count("<=>"):
         return None
     try:
-        return _Speller(scope).spelt(node).lower()
+        name = _Speller(scope).spelt(node).lower()
     except _UnknownSpellingError:
         return None
+    return f"(+ {name})" if signs else name
+
+
+def plus_signs(node: exp.Expr, words: Sequence[str]) -> int:
+    """How many stand before a value. The tree has lost those."""
+    count = words.count("+")
+    return count and max(0, count - sum(type(each) is exp.Add for each in node.walk()))
 
 
 def _is_negated_test(node: exp.Expr) -> bool:
@@ -161,15 +173,30 @@ class _Speller:
 
     def _days(self, node: exp.Expr, sides: Sequence[str]) -> str:
         """A date and a number are added by a function."""
-        kinds = [self._type(node.this), self._type(node.expression)]
+        nodes = [node.this, node.expression]
+        kinds = [
+            "date" if text.startswith(("date_add(", "date_sub(")) else self._type(each)
+            for each, text in zip(nodes, sides, strict=True)
+        ]
+        for place in range(1 + (type(node) is exp.Add)):
+            may_count_days = kinds[1 - place] in ("", *_DAYS)
+            if not kinds[place] and may_count_days and self._may_be_a_date(nodes[place]):
+                raise _UnknownSpellingError
         if any(kind.startswith("interval") for kind in kinds):
             raise _UnknownSpellingError
         if kinds.count("date") != 1:
             return ""
         day, other = sides if kinds[0] == "date" else sides[::-1]
-        if {"int", "smallint", "tinyint"}.isdisjoint(kinds):
+        if _DAYS.isdisjoint(kinds):
             raise _UnknownSpellingError
         return f"date_{node.key}({day}, {other})"
+
+    def _may_be_a_date(self, node: exp.Expr) -> bool:
+        """Whether a column of unknown type may pass its type on to the value."""
+        if dotted(node) is not None or type(node) in (exp.Dot, exp.Bracket):
+            return not self._type(node)
+        passes = type(node) in _PASSING or called(node) in _TYPE_OF_AN_ARGUMENT
+        return passes and any(map(self._may_be_a_date, node.iter_expressions()))
 
     def _case(self, node: exp.Expr) -> str:
         branches = []
@@ -190,6 +217,8 @@ class _Speller:
             return self._cast("cast", cast, node.this)
         if type(node) is exp.Bracket and not node.expressions[0].name.startswith(INTERNAL):
             key, kind = node.expressions[0], parse_type(self._type(node.this))
+            if key.is_string and not kind.kind:
+                raise _UnknownSpellingError  # a struct's field, or a map's key
             is_field = key.is_string and kind.kind != "map" and kind.field(key.name.lower())
             return self.spelt(node.this) + (f".{key.name}" if is_field else f"[{self.spelt(key)}]")
         if type(node) is exp.Paren:
@@ -243,7 +272,10 @@ class _Speller:
 
 
 def _step(value: SqlValue, name: str) -> str:
-    return f"[{name}]" if parse_type(value.type).kind == "map" else f".{name}"
+    kind = parse_type(value.type).kind
+    if not kind:
+        raise _UnknownSpellingError  # a struct's field, or a map's key
+    return f"[{name}]" if kind == "map" else f".{name}"
 
 
 def _literal(node: exp.Expr) -> str:

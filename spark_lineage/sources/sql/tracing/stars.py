@@ -80,9 +80,14 @@ def _qualified(node: exp.Expr, scope: SelectScope) -> list[Entry]:
 def fields_of(value: SqlValue, scope: SelectScope) -> list[Entry]:
     names = [field.name for field in parse_type(value.type).fields]
     if not names and value.flow.fields and not value.flow.shaped:
-        names = list(value.flow.fields)
+        names = value.flow.field_names
     if names:
-        return [Named(name, field_of(value, name, scope)) for name in names]
+        fields = [field_of(value, name, scope) for name in names]
+        if len(set(names)) < len(names):
+            kinds = [field.type for field in parse_type(value.type).fields]
+            parts = zip(value.flow.in_order(names), fields, kinds, strict=True)
+            fields = [SqlValue(flow, field.logic, kind) for flow, field, kind in parts]
+        return list(map(Named, names, fields))
     what = f"The fields of {value.column}" if value.column else "The fields of a struct"
     datasets = {source.column.dataset for source in value.flow.sources}
     gap = min(value.flow.gaps, key=str, default=None) or gaps.unknown_shape(

@@ -87,7 +87,11 @@ def read_table(node: exp.Table, scope: SelectScope) -> tuple[SqlRelation, Qualif
         relation = embedded.evolved(dataset, scope) or relation
     if selector:
         return iceberg.selected(relation, selector, context), [*_suffixes(parts), *_suffixes(own)]
-    return relation, [] if args.get("alias") else _full_names(parts, dataset.parts)
+    if args.get("alias"):
+        return relation, []
+    names = _full_names(parts, dataset.parts)
+    is_live = named != parts or (context.dialect.in_pipeline and len(parts) == 1)
+    return relation, list(dict.fromkeys([*names, ("live", *named)])) if is_live else names
 
 
 def _without_version(path: str, scope: SelectScope) -> str:
@@ -116,7 +120,10 @@ def _is_keyword(stream: exp.Table, scope: SelectScope) -> bool:
         return False
     alias = stream.alias.lower()
     is_short_form = "stream".startswith(alias.rstrip("0123456789"))
-    return context.dialect.in_pipeline or is_known(alias) or not is_short_form
+    if context.dialect.in_pipeline or is_known(alias) or not is_short_form:
+        return True
+    scope.rows.gaps.append(gaps.stream_or_table(alias, context.origin))
+    return False
 
 
 def without_live(parts: tuple[str, ...], scope: SelectScope) -> tuple[str, ...]:

@@ -118,6 +118,10 @@ class Unlisted(NamedTuple):
         owner = self.views[-1] if self.views else self.dataset
         return SqlValue(flow, f"{self.logic}.{name}", None, owner.column(name) if owner else None)
 
+    def typed(self, field: Field) -> SqlValue:
+        value = self.value(field.name)
+        return SqlValue(value.flow, value.logic, field.type, value.column, field.comment)
+
     def all(self) -> SqlValue:
         return SqlValue(
             Flow(gaps=self.whole.gaps | {self.gap}), f"{self.logic}.*{sorted(self.without)}"

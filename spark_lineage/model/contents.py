@@ -74,7 +74,8 @@ def with_new_values(result: Flow, before: Flow) -> Flow:
 def transformed(body: Flow, collections: Args) -> Flow:
     """What a lambda makes of collections. One that it ignores still decides the result's size.
 
-    Of structs that the query built, the fields that it leaves alone decide no more than that.
+    Of structs that the query built, the fields that it leaves alone give it no value. They may
+    still decide the size, as the longest array of a zip does.
     """
     used = _roots(body)
     unused = [each for each in collections if not _roots(each) <= used]
@@ -84,7 +85,12 @@ def transformed(body: Flow, collections: Args) -> Flow:
         if not each.fields or used.isdisjoint(_roots(each))
     ]
     result = Flow.merge([body, _computed(ignored)])
-    return _array(result, collections) if any(each.fields for each in unused) else result
+    if not any(each.fields for each in unused):
+        return result
+    size, given = _computed(each.keys for each in collections), _roots(result)
+    others = frozenset(source for source in size.sources if source.column.root not in given)
+    condition = Flow(mixed=others).through(Dependency.CONDITIONAL)
+    return Flow.merge([result, condition]).holding(size, result)
 
 
 def _roots(flow: Flow) -> set[Column]:

@@ -854,3 +854,214 @@ a field lost its struct in a made-up name:
   baseline: |
     {"format": 1, "violations": [
     ]}
+
+a field's name as a lateral alias beside an unknown table:
+  files:
+    a.sql: |
+      CREATE TABLE w.t (s STRUCT<x: INT>);
+      CREATE TABLE w.o AS SELECT s.x, x + 1 AS n FROM w.t, w.events;
+  lock: |
+    format 1
+
+    dataset w.o
+      write CREATE_TABLE_AS_SELECT e62d92929a3e
+      read w.events
+      read w.t
+      column x int
+        from w.t.s.x identity
+        logic a852a1b8ee3b
+      column n
+        from w.events.x transformation
+        logic 446d802f5eb7
+
+    dataset w.t
+      column s struct
+      column s.x int
+  baseline: |
+    {"format": 1, "violations": []}
+
+a plus sign before a column:
+  files:
+    a.sql: |
+      CREATE TABLE w.t (n INT);
+      CREATE TABLE w.o AS SELECT +n FROM w.t;
+  lock: |
+    format 1
+
+    dataset w.o
+      write CREATE_TABLE_AS_SELECT c356d8aeb96a
+      read w.t
+      column n int
+        from w.t.n identity
+        logic 4fddd7ac20b8
+
+    dataset w.t
+      column n int
+  baseline: |
+    {"format": 1, "violations": []}
+
+names that depend on an unknown type:
+  files:
+    a.sql: |
+      CREATE TABLE w.o AS SELECT d + 1, m['k'] FROM w.events;
+  lock: |
+    format 1
+
+    dataset w.o
+      write CREATE_TABLE_AS_SELECT 9dbe2dd78d0e
+      read w.events
+      column "(d + 1)"
+        from w.events.d transformation
+        logic e0c0782bacaf
+      column m[k]
+        from w.events.m transformation
+        logic af4bb19ec789
+  baseline: |
+    {"format": 1, "violations": []}
+
+a query's names that depend on an unknown type:
+  files:
+    a.sql: |
+      SELECT d + e, m['k'], m.k * d FROM w.events;
+      CREATE VIEW w.v AS SELECT * FROM (SELECT d + e FROM w.events);
+  lock: |
+    format 1
+
+    dataset query://sql/a.sql
+      write SELECT 9dbe2dd78d0e
+      read w.events
+      column _c0
+        from w.events.d transformation
+        from w.events.e transformation
+        logic 1a55bd9bbd43
+      column _c1
+        from w.events.m transformation
+        logic af4bb19ec789
+      column _c2
+        from w.events.d transformation
+        from w.events.m.k transformation
+        logic d4c4bfcda6a3
+
+    dataset w.v
+      write CREATE_VIEW 9dbe2dd78d0e
+      read w.events
+      column "(d + e)"
+        from w.events.d transformation
+        from w.events.e transformation
+        logic 1a55bd9bbd43
+  baseline: |
+    {"format": 1, "violations": []}
+
+an Avro schema at a URL:
+  files:
+    a.sql: |
+      CREATE TABLE w.t (a INT) STORED AS AVRO TBLPROPERTIES ('avro.schema.url' = '/t.avsc');
+      CREATE TABLE w.o AS SELECT * FROM w.t;
+  lock: |
+    format 1
+
+    dataset w.o
+      write CREATE_TABLE_AS_SELECT c356d8aeb96a
+      read w.t
+      column a int
+        from w.t.a identity
+        logic f2825920130a
+
+    dataset w.t
+      column a int
+  baseline: |
+    {"format": 1, "violations": []}
+
+a lambda over built structs, and fields that share a name:
+  files:
+    a.sql: |
+      CREATE TABLE w.t (a INT, b INT, xs ARRAY<INT>, ys ARRAY<INT>);
+      CREATE TABLE w.u (a INT, xs ARRAY<INT>);
+      CREATE TABLE w.o AS SELECT transform(collect_list(struct(a, b)), z -> z.a) AS c FROM w.t;
+      CREATE TABLE w.p AS SELECT inline(arrays_zip(t.xs, u.xs)) AS (p, q) FROM w.t t, w.u u;
+  lock: |
+    format 1
+
+    dataset w.o
+      write CREATE_TABLE_AS_SELECT c356d8aeb96a
+      read w.t
+      column c array<int>
+        from w.t.a aggregation
+        from w.t.b aggregation
+        logic d04be16468f2
+
+    dataset w.p
+      write CREATE_TABLE_AS_SELECT f4af5d4030fa
+      read w.t
+      read w.u
+      rows w.t.xs join
+      rows w.u.xs join
+      column p int
+        from w.t.xs transformation
+        from w.u.xs transformation
+        logic 48dd2342bad0
+      column q int
+        from w.t.xs transformation
+        from w.u.xs transformation
+        logic 48dd2342bad0
+
+    dataset w.t
+      column a int
+      column b int
+      column xs array<int>
+      column ys array<int>
+
+    dataset w.u
+      column a int
+      column xs array<int>
+  baseline: |
+    {"format": 1, "violations": []}
+
+a cast of fields that share a name:
+  files:
+    a.sql: |
+      CREATE TABLE w.t (a INT);
+      CREATE TABLE w.u (a INT);
+      CREATE TABLE w.o AS SELECT CAST(struct(t.a, u.a) AS STRUCT<p: INT, q: INT>) AS s FROM w.t t, w.u u;
+  lock: |
+    format 1
+
+    dataset w.o
+      write CREATE_TABLE_AS_SELECT 752f39d96d07
+      read w.t
+      read w.u
+      column s struct
+        from w.t.a transformation
+        from w.u.a transformation
+        logic 07714cca8041
+      column s.p int
+        from w.t.a transformation
+        from w.u.a transformation
+      column s.q int
+        from w.t.a transformation
+        from w.u.a transformation
+
+    dataset w.t
+      column a int
+
+    dataset w.u
+      column a int
+  baseline: |
+    {"format": 1, "violations": []}
+
+a table named stream, and one without columns:
+  files:
+    a.sql: |
+      CREATE TABLE w.e;
+      CREATE TABLE w.o AS SELECT k FROM stream s;
+  lock: |
+    format 1
+
+    dataset w.o
+      write CREATE_TABLE_AS_SELECT ca8c0b7c6415
+      read default.stream
+      column k
+        from default.stream.k identity
+        logic 2dbc0dc3b7b2
+  baseline: |
+    {"format": 1, "violations": [{"rule": "unreadable", "target": "sql/a.sql", "source": "syntax_error 275846ae"}]}

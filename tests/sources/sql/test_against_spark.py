@@ -59,3 +59,23 @@ def test_a_name_means_the_cte_that_spark_reads(spark, policy, rest):
         spark.sql("RESET spark.sql.legacy.ctePrecedencePolicy")
     [process] = parse_sql(f"{setting};\n{query}")
     assert [source.column.name for source in process.columns[0].sources] == [value]
+
+
+@pytest.mark.parametrize(
+    ("items", "expected"),
+    [
+        ("inline(arrays_zip(s.xs, xs)) AS (p, q)", [["s.xs"], ["xs"]]),
+        ("transform(arrays_zip(xs, ys), z -> z.ys) AS c", [["ys"]]),
+        ("transform(array(named_struct('p', xs, 'q', ys)), z -> z.p) AS c", [["xs"]]),
+    ],
+)
+def test_the_text_and_the_plan_keep_built_fields_apart(spark, lineage, items, expected):
+    table = "zipped (s STRUCT<xs: ARRAY<INT>>, xs ARRAY<INT>, ys ARRAY<INT>) USING parquet"
+    spark.sql(f"CREATE TABLE IF NOT EXISTS {table}")
+    query = f"CREATE TABLE unzipped USING parquet AS SELECT {items} FROM zipped"
+    spark.sql(query)
+    observed = [p for p in lineage.take() if p.columns][-1]
+    spark.sql("DROP TABLE unzipped")
+    for process in (observed, *parse_sql(query, schema=f"CREATE TABLE {table}")):
+        direct = [[s for s in c.sources if s.dependency.direct] for c in process.columns]
+        assert [[".".join(s.column.path) for s in each] for each in direct] == expected

@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := -m pytest -q --durations=10
 QUICK := not slow and not atlas_server and not airflow and not beside
 SQL_SUITES := -m "not spark and $(QUICK)" -n auto tests/sources/sql tests/sources/readers \
-	tests/sources/repository tests/check tests/formats tests/model
+	tests/formats tests/model
 
 export SPARK_LOCAL_IP := 127.0.0.1
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
@@ -26,8 +26,11 @@ test: unit .venv/dev
 test-slow: .venv/kerberos
 	$(BIN)/python $(PYTEST) -m "slow and not atlas_server and not airflow"
 
+# Without the long tests that ask nothing new of an older Spark.
 test-spark3: .venv-spark3/dev
-	.venv-spark3/bin/python $(PYTEST) -m "spark and not atlas_server and not airflow"
+	.venv-spark3/bin/python $(PYTEST) -m "spark and not atlas_server and not airflow" \
+		--ignore tests/sources/repository/test_agreement.py --ignore tests/sources/spark/test_corpus.py \
+		--ignore tests/product/test_demo.py
 
 # Iceberg, Hudi and Paimon, on the newest Spark that all three have a release for.
 test-formats: .venv-spark4.0/dev
@@ -36,7 +39,8 @@ test-formats: .venv-spark4.0/dev
 # Both ends of the supported Pythons and sqlglots, with sqlglot in pure Python.
 # The package that carries the SARIF schema needs Python 3.11.
 test-versions: .venv-3.10/unit .venv-3.13/unit
-	.venv-3.10/bin/python -m pytest -q $(SQL_SUITES) -k "not test_sarif_is_valid"
+	.venv-3.10/bin/python -m pytest -q $(SQL_SUITES) tests/sources/repository tests/check \
+		-k "not test_sarif_is_valid"
 	.venv-3.13/bin/python -m pytest -q $(SQL_SUITES)
 
 test-beside: .venv/unit

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from spark_lineage.listener.installation import pyspark_home
 from spark_lineage.listener.jar import CONTEXT_LISTENERS, LISTENER_CLASS, SESSION_LISTENERS
-from tests.support.services import unavailable
+from tests.support.services import QUICK_JVM, unavailable
 
 COMMAND = [sys.executable, "-c", "from spark_lineage.cli.main import main; main()"]
 LISTENER = {SESSION_LISTENERS: LISTENER_CLASS}
@@ -20,7 +20,7 @@ QUICK = {
     "spark.ui.enabled": "false",
     "spark.sql.shuffle.partitions": "1",
     "spark.driver.host": "127.0.0.1",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.driver.extraJavaOptions": " ".join(QUICK_JVM),
 }
 # So that a busy machine is not taken for a destination that is down.
 PATIENT = {"spark.lineage.exit_wait": "120s", "spark.lineage.delivery.patience": "120s"}

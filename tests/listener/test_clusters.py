@@ -13,9 +13,9 @@ import pytest
 from spark_lineage.listener.installation import find_java
 from tests.listener import running
 from tests.listener.running import LISTENER, PATIENT, QUICK, conf, processes, written
-from tests.support.hdfs import QUICK_JVM, mini_hadoop, write_site_file
+from tests.support.hdfs import mini_hadoop, write_site_file
 from tests.support.s3 import s3a_jars
-from tests.support.services import free_port, wait_until
+from tests.support.services import QUICK_JVM, free_port, wait_until
 
 pytestmark = pytest.mark.slow
 

@@ -8,8 +8,7 @@ import pytest
 from spark_lineage.listener.jar import jar_path
 from tests.listener import running
 from tests.listener.running import LISTENER, PATIENT, QUICK, conf, processes, sources
-from tests.support.hdfs import QUICK_JVM
-from tests.support.services import free_port, is_listening, wait_until
+from tests.support.services import QUICK_JVM, free_port, is_listening, wait_until
 
 pytestmark = pytest.mark.slow
 

@@ -11,9 +11,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 from tests.support.maven import jars
-from tests.support.services import free_port, wait_until
-
-QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+from tests.support.services import QUICK_JVM, free_port, wait_until
 
 # Stands in for Hadoop's launcher scripts, which Maven Central lacks. The shell is Hadoop's own.
 _LAUNCHER = """#!/bin/sh

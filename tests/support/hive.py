@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.hdfs import QUICK_JVM, write_site_file
+from tests.support.hdfs import write_site_file
 from tests.support.maven import jars
-from tests.support.services import free_port, is_listening, wait_until
+from tests.support.services import QUICK_JVM, free_port, is_listening, wait_until
 
 # Hive 4.0 was built for Java 8, and reaches into these.
 _OPENED = ("lang", "net", "nio", "util", "util.concurrent", "util.concurrent.atomic", "util.regex")

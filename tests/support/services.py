@@ -9,6 +9,9 @@ import pytest
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spark-lineage-tests"
 REPOSITORY = Path(__file__).resolve().parents[2]
+#: Short runs gain nothing from the optimizing compiler. Without it the JVM keeps only 48 MB of
+#: compiled code, which Spark soon fills.
+QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=200m"]
 
 
 def unavailable(reason):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.services import unavailable
+from tests.support.services import QUICK_JVM, unavailable
 
 # Small data needs no parallelism, no generated code and no optimizing compiler.
 _QUICK = {
@@ -45,7 +45,7 @@ def running_spark(folder, conf=None):
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["PYSPARK_PYTHON"] = sys.executable
     jar = shutil.copy(jar_path(), folder)  # a rebuild must not change it under the JVM
-    java = f"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dderby.system.home={folder}"
+    java = " ".join([*QUICK_JVM, f"-Dderby.system.home={folder}"])
     conf = dict(conf or {})
     conf = {
         **_QUICK,

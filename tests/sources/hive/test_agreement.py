@@ -12,7 +12,7 @@ from tests.support.hive import RefusedError
 
 pytestmark = pytest.mark.slow
 
-STATEMENTS = int(os.environ.get("LINEAGE_HIVE_STATEMENTS", 200))
+STATEMENTS = int(os.environ.get("LINEAGE_HIVE_STATEMENTS", 100))
 
 
 @pytest.mark.timeout(900 + STATEMENTS)

@@ -133,7 +133,7 @@ def ratio(folder, small):
     passes = [(seconds(bare), seconds(whole)) for _ in range(4 if small else 16)][1:]
     floor, ours = (sum(column) for column in zip(*passes, strict=True))
     figure = f"TPC-DS, text to dictionaries: {ours / floor:.2f} times the bare parse"
-    return verdict(figure, ours <= 2 * floor, "2")
+    return verdict(figure, ours <= 1.6 * floor, "1.6")
 
 
 def query_log(count, shapes):

@@ -9,8 +9,8 @@ from typing import Any
 
 from spark_lineage.errors import UsageError
 from spark_lineage.settings import Settings
-from spark_lineage.settings.delivery import OPENLINEAGE_NAMESPACE
 from spark_lineage.settings.loading import SPARK_PREFIX, flattened, settings_table
+from spark_lineage.settings.openlineage import OPENLINEAGE_NAMESPACE
 from spark_lineage.settings.values import anchored, declared
 
 log = logging.getLogger(__name__)

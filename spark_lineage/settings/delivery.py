@@ -1,4 +1,4 @@
-"""Settings of the spool, the transports, and the OpenLineage destinations."""
+"""Settings of the spool and the transports."""
 
 from __future__ import annotations
 
@@ -7,6 +7,15 @@ from typing import Any
 
 from spark_lineage.model.secrets import is_secret
 from spark_lineage.settings.base import Setting, file_path, flag, seconds, size, table, text
+
+# These were released under this module's name.
+from spark_lineage.settings.openlineage import (  # noqa: F401
+    DATAZONE_REGION,
+    OPENLINEAGE_API_KEY,
+    OPENLINEAGE_DECLARED_RUNS,
+    OPENLINEAGE_METASTORE,
+    OPENLINEAGE_NAMESPACE,
+)
 
 
 def _client_properties(value: Any, prefix: str = "") -> Mapping[str, str]:
@@ -74,23 +83,3 @@ KEYSTORE_PASSWORD = _text("tls.keystore_password", "The keystore's password.", s
 KEY_PASSWORD = _text(
     "tls.key_password", "The key's password, if it is not the keystore's.", secret=True
 )
-
-OPENLINEAGE_NAMESPACE = _text(
-    "openlineage.namespace",
-    "The namespace of jobs. By default `OPENLINEAGE_NAMESPACE`, else `default`.",
-)
-OPENLINEAGE_METASTORE = _text(
-    "openlineage.metastore",
-    "The namespace of table names: `hive://host:9083` or `arn:aws:glue:REGION:ACCOUNT`. By default "
-    "the job's own metastore; for parsed SQL, `hive://` and the `namespace` setting.",
-)
-OPENLINEAGE_DECLARED_RUNS = Setting(
-    "openlineage.declared_runs",
-    flag,
-    False,
-    "Send parsed SQL as a made-up run, for consumers that take no job events.",
-)
-OPENLINEAGE_API_KEY = _text(
-    "openlineage.api_key", "The bearer token. By default `OPENLINEAGE_API_KEY`.", secret=True
-)
-DATAZONE_REGION = _text("datazone.region", "The domain's region. By default the AWS SDK's.")

@@ -5,13 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Query, Response
 
-from spark_lineage.errors import FormatError, UsageError
+from spark_lineage.errors import UsageError
 from spark_lineage.graph import Direction, Tag
-from spark_lineage.settings.store import MAX_BODY
-from spark_lineage.sources.openlineage.parts import MalformedEvent
 from spark_lineage.store import drawing
 from spark_lineage.store.reading import details, history, lineage, nodes, search
 from spark_lineage.store.reading.lookup import find, with_ids
@@ -20,7 +17,6 @@ from spark_lineage.store.reading.view import CAP
 from spark_lineage.store.store import Store
 from spark_lineage.store.values import Json, iso, read_time
 from spark_lineage.web.access import RequestError
-from spark_lineage.web.bodies import read_body
 
 Count = Annotated[int, Query(ge=0, le=CAP)]
 Positive = Annotated[int, Query(ge=1, le=CAP)]
@@ -60,21 +56,6 @@ def routes(store: Store, tags: Sequence[Tag]) -> APIRouter:
             return store.view(read_time(at) if at else None)
         except UsageError as error:
             raise RequestError(400, str(error), "at") from None
-
-    def take(body: bytes) -> int:
-        try:
-            event = store.understood(body)
-        except MalformedEvent:
-            raise
-        except FormatError as error:
-            raise MalformedEvent("", f"cannot be read: {error}") from None
-        return store.receive([event])
-
-    @router.post("/lineage", status_code=201)
-    async def receive(request: Request) -> Response:
-        """Take one OpenLineage event. It is in the store when the answer comes."""
-        body = await read_body(request, store.settings[MAX_BODY])
-        return as_json({"new": bool(await run_in_threadpool(take, body))}, 201)
 
     @router.get("/graph")
     def graph(

@@ -23,6 +23,7 @@ from spark_lineage.sources.openlineage.parts import MalformedEvent
 from spark_lineage.store.reading.view import NotFound
 from spark_lineage.store.store import Store
 from spark_lineage.web.access import Access, RequestError
+from spark_lineage.web.intake import intake
 from spark_lineage.web.page import assemble
 from spark_lineage.web.routes import as_json, routes
 
@@ -46,6 +47,7 @@ def make_app(
         docs_url=None,
         redoc_url=None,
     )
+    app.include_router(intake(store))
     app.include_router(routes(store, load_tags(settings)))
     page = assemble({"tour": tour})
 

@@ -11,7 +11,8 @@ from typing import Any
 from spark_lineage.errors import LineageError, UsageError, require
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
-from spark_lineage.settings.delivery import DATAZONE_REGION, TIMEOUT
+from spark_lineage.settings.delivery import TIMEOUT
+from spark_lineage.settings.openlineage import DATAZONE_REGION
 from spark_lineage.sinks.base import Denied, Refused, Unavailable, one_by_one, spool_times
 from spark_lineage.sinks.datazone.fitting import LIMIT, fitted
 from spark_lineage.sinks.http import retry_after

@@ -7,7 +7,12 @@ from collections.abc import Iterable
 
 from spark_lineage import __version__
 from spark_lineage.model import Dataset, Operation, ParentRun, Process, Run
-from spark_lineage.settings import Settings, delivery
+from spark_lineage.settings import Settings
+from spark_lineage.settings.openlineage import (
+    OPENLINEAGE_DECLARED_RUNS,
+    OPENLINEAGE_METASTORE,
+    OPENLINEAGE_NAMESPACE,
+)
 from spark_lineage.sinks import openlineage_environment
 from spark_lineage.sinks.openlineage import facets
 from spark_lineage.sinks.openlineage.facets import facet
@@ -28,13 +33,11 @@ def events(
     if not for_catalogs(process, settings) or _is_declared_removal(process):
         return []
     now = time.time_ns() // 1_000_000 if now is None else now
-    namespace = settings[delivery.OPENLINEAGE_NAMESPACE] or openlineage_environment.namespace()
-    datasets = _EventDatasets(
-        process, Naming(settings[delivery.OPENLINEAGE_METASTORE], aws=datazone)
-    )
+    namespace = settings[OPENLINEAGE_NAMESPACE] or openlineage_environment.namespace()
+    datasets = _EventDatasets(process, Naming(settings[OPENLINEAGE_METASTORE], aws=datazone))
     job: Json = {"namespace": namespace, "name": job_name(process), "facets": _job_facets(process)}
     own = {} if datazone else {PROCESS_FACET: own_facet("process", process=process.to_dict())}
-    as_run = process.evidence == "observed" or settings[delivery.OPENLINEAGE_DECLARED_RUNS]
+    as_run = process.evidence == "observed" or settings[OPENLINEAGE_DECLARED_RUNS]
     if process.run is None and not as_run and not datazone:
         job["facets"].update(own)
         return [_event("JobEvent", "COMPLETE", now, job=job, **datasets.described())]

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
-from spark_lineage.settings.delivery import OPENLINEAGE_API_KEY
+from spark_lineage.settings.openlineage import OPENLINEAGE_API_KEY
 from spark_lineage.sinks import openlineage_environment
 from spark_lineage.sinks.base import Deadline, Sink, one_by_one, spool_times
 from spark_lineage.sinks.encoding import json_bytes

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from spark_lineage.errors import FormatError, UsageError
 from spark_lineage.model import Process, encoding
 from spark_lineage.settings import Setting, Settings, naming
-from spark_lineage.settings.delivery import OPENLINEAGE_NAMESPACE
+from spark_lineage.settings.openlineage import OPENLINEAGE_NAMESPACE
 from spark_lineage.settings.values import declared
 from spark_lineage.sinks import openlineage_environment
 from spark_lineage.sinks.encoding import json_bytes

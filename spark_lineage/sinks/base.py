@@ -58,6 +58,8 @@ class Batch(list[Process]):
         #: How many have arrived. None for a sink that does not say, and so may fail on any.
         self.arrived: int | None = None
         self._on_arrival = on_arrival
+        #: For a sink to say that a long piece of work is getting on, and is worth waiting for.
+        self.working: Callable[[], None] = lambda: None
 
     def confirm(self, count: int) -> None:
         """The first `count` have arrived."""

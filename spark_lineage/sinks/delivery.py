@@ -6,7 +6,7 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,21 +27,35 @@ _SENDERS_KEPT = 32
 _CLOSE_SECONDS = 1.0
 _ABANDON_SECONDS = 0.2
 
+#: Turns chunks of processes into what is spooled, each with the settings that say for where.
+Route = Callable[[Iterator[list[Process]], Settings], Iterable[tuple[list[Process], Settings]]]
 
-def deliver(processes: Iterable[Process], settings: Settings) -> Report:
+
+def _to_all(
+    chunks: Iterator[list[Process]], settings: Settings
+) -> Iterable[tuple[list[Process], Settings]]:
+    return ((chunk, settings) for chunk in chunks)
+
+
+def deliver(processes: Iterable[Process], settings: Settings, route: Route = _to_all) -> Report:
     """Spool these for the destinations in `settings`, and wait while they are being taken."""
-    with Delivery(settings) as delivery:
-        delivery.spool(())
-        stream, held_back = iter(processes), HeldBack()
+    stream, held_back = iter(processes), HeldBack()
+
+    def chunks() -> Iterator[list[Process]]:
         only_files = {*map(registry.scheme_of, registry.destinations(settings))} <= {"file"}
         while chunk := list(itertools.islice(stream, _CHUNK)):
             for process in () if only_files else chunk:
                 held_back.note(process)
+            yield chunk
+
+    with Delivery(settings) as delivery:
+        delivery.spool(())
+        for chunk, to in route(chunks(), settings):
             try:
-                delivery.spool(chunk)
+                delivery.spool(chunk, to)
             except SpoolError:
                 delivery.wait()  # which may make room
-                delivery.spool(chunk)
+                delivery.spool(chunk, to)
             delivery.wake()
         return replace(delivery.deliver(), held_back=tuple(held_back.lines()))
 
@@ -152,9 +166,10 @@ class _QueueWait:
             return True
         if head != self._head:
             self._head, self._moved = head, now
+        self._moved = max(self._moved, self._sender.worked)
         limit = self._moved + self._patience
         if (started := self._sender.attempt_started) is not None and started <= limit:
-            limit = max(limit, started + self._attempt_seconds)
+            limit = max(limit, max(started, self._sender.worked) + self._attempt_seconds)
         if now > limit:
             cause = (
                 "another process is sending, and has got nowhere" if not started else "no answer"

@@ -69,6 +69,10 @@ def is_local(url: str) -> bool:
     return scheme_of(url) in ("file", "sqlite")
 
 
+def is_store(url: str) -> bool:
+    return scheme_of(url) in _STORES
+
+
 def is_catalog(url: str) -> bool:
     return scheme_of(url) not in ("file", *_STORES)
 

@@ -43,6 +43,8 @@ class Sender:
         self.problem: str | None = None
         self.next_attempt = 0.0
         self.attempt_started: float | None = None
+        #: When the sink last said that a long piece of work is getting on.
+        self.worked = 0.0
         self._settings = settings
         self._changed = changed
         self._woken = threading.Event()
@@ -134,6 +136,7 @@ class Sender:
             self.queue.advance(entries[0].end)
             return
         sink = self._sink(recorded)
+        batch.working = self._working
         local = registry.is_local(self.queue.url)
         started = time.monotonic()
         try:
@@ -151,6 +154,9 @@ class Sender:
             self._batch = max(len(batch) // 2, 1)
         elif took < 0.4:
             self._batch = min(max(self._batch, len(batch) * 4), _LARGEST_BATCH)
+
+    def _working(self) -> None:
+        self.worked = time.monotonic()
 
     def _arrived(self, entries: Sequence[QueueEntry]) -> None:
         with self._tally:

@@ -14,6 +14,7 @@ from spark_lineage.settings.openlineage import OPENLINEAGE_NAMESPACE
 from spark_lineage.settings.values import declared
 from spark_lineage.sinks import openlineage_environment
 from spark_lineage.sinks.encoding import json_bytes
+from spark_lineage.sinks.scopes import ScopedProcess, scoped
 
 FORMAT = 1
 
@@ -65,6 +66,8 @@ def amended(line: bytes, sender: Settings) -> bytes:
 
 def encode(process: Process, settings_json: bytes) -> bytes:
     body = json_bytes(process.to_dict())
+    if isinstance(process, ScopedProcess):
+        body += b',"scope":' + json_bytes(process.scope)
     now = time.time_ns() // 1_000_000
     return b'{"format":%d,"time":%d,"settings":%b,"process":%b}\n' % (
         FORMAT,
@@ -84,6 +87,8 @@ def decode(line: bytes) -> SpoolRecord:
         check_format(record["format"], FORMAT)
         check_format(record["process"]["format"], encoding.FORMAT)
         process = Process.from_dict(record["process"])
+        if "scope" in record:
+            process = scoped(process, dict(record["scope"]))
         return SpoolRecord(dict(record["settings"]), process, int(record["time"]))
     except UsageError:
         raise

@@ -74,8 +74,13 @@ class Repeats:
         self._owners: dict[str, tuple[str, set[int]]] = {}
         self._seen: set[tuple[str, int]] = set()
 
-    def kept_apart(self, processes: Iterable[Process], entry: str) -> Iterator[Process]:
-        """Each process once, and different ones under different ids."""
+    def kept_apart(
+        self, processes: Iterable[Process], entry: str, repeated: list[Process]
+    ) -> Iterator[Process]:
+        """Each process once, and different ones under different ids.
+
+        Those that an earlier entry file gave are added to `repeated`.
+        """
         for process in processes:
             shape = (process.origin, process.inputs, process.sql)
             owner, shapes = self._owners.setdefault(process.id, (entry, set()))
@@ -87,6 +92,8 @@ class Repeats:
             if (process.id, content) not in self._seen:
                 self._seen.add((process.id, content))
                 yield process
+            elif owner != entry:
+                repeated.append(process)
 
 
 def distinct(processes: Iterable[Process]) -> Iterator[Process]:

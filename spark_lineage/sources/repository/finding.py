@@ -67,6 +67,11 @@ class InputFiles:
         options = FileOptions.of(name, self.tree.settings)
         return SourceFile(name, options, self.tree, roots=self.roots.get(name, frozenset()))
 
+    @property
+    def unclaimed(self) -> list[str]:
+        """The files that readers were offered, and that none took."""
+        return [n for n, kind in self._kinds.items() if not kind and n not in self.kinds]
+
     def must_be_readable(self, name: str | None) -> bool:
         """Whether trouble in a file fails the command. Elsewhere it only lowers the coverage."""
         is_sql = self.kinds.get(name or "", readers.SQL) == readers.SQL

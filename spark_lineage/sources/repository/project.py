@@ -48,6 +48,15 @@ class TableDefinition(NamedTuple):
     conflicting: bool
 
 
+class EntryFile(NamedTuple):
+    """What is known of an entry file besides its processes."""
+
+    called: frozenset[str]
+    passed_over: Sequence[Gap]
+    #: The processes that it shares with an earlier file, which alone gave them.
+    repeated: Sequence[Process] = ()
+
+
 class Project:
     """Files that are analysed together.
 
@@ -80,6 +89,8 @@ class Project:
         self._defined: dict[Dataset, Answer] = {}
         #: Complete once `analyse` has ended.
         self.coverage = Coverage()
+        #: Each is complete once its processes have been used up.
+        self.entries: dict[str, EntryFile] = {}
 
     @property
     def errors(self) -> list[Gap]:
@@ -131,8 +142,10 @@ class Project:
                     processes = list(processes)
                     key = self._analyser.key(file)
                     self._remembered[key] = result._replace(kept=processes)
+                repeated: list[Process] = []
+                self.entries[file.name] = EntryFile(file.called, file.passed_over, repeated)
                 if self._settings[general.JOB] or file.kind != readers.SQL:
-                    processes = repeats.kept_apart(processes, file.name)
+                    processes = repeats.kept_apart(processes, file.name, repeated)
                 yield file.name, processes
             if cache is not None:
                 cache.tidy(r.kept for r in scheduler.results.values() if isinstance(r.kept, str))
@@ -156,6 +169,7 @@ class Project:
         script, reading = Script(self._context), self._analyser.reading(name)
         yield from script.run(reading)
         self._defined = dict(script.session.tables)
+        self.entries[name] = EntryFile(frozenset(reading.sourced), reading.passed_over)
         self.coverage.add_files({name, *reading.sourced}, reading.passed_over, reading.understood)
 
     def _outlines(self, cache: Cache | None) -> list[Outline]:

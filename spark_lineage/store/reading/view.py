@@ -17,6 +17,8 @@ from spark_lineage.store.values import chunks
 CAP = 5000
 
 AT = bindparam("at", type_=t.events.c.at.type)
+#: What an event said of a dataset by then, unless it was a declaration that had been withdrawn.
+SIGHTED = t.sightings.c.at <= AT
 KEYS = bindparam("keys", expanding=True)  # type: ignore[var-annotated]
 
 

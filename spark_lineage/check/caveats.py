@@ -8,9 +8,10 @@ from collections.abc import Set
 from spark_lineage.check import soundness
 from spark_lineage.check.baseline import Baseline, BaselineEntry
 from spark_lineage.check.comparison import Comparison
-from spark_lineage.check.findings import CheckResult, counted
+from spark_lineage.check.findings import CheckResult
 from spark_lineage.check.kinds import spelt
 from spark_lineage.check.policy import BROKEN, UNREADABLE
+from spark_lineage.wording import counted
 
 TO_ACCEPT = "run the same check with --update-baseline, and commit the baseline"
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from spark_lineage.graph import Edge, Hop
 from spark_lineage.model import Column, Dependency, Gap, Origin
+from spark_lineage.wording import counted
 
 if TYPE_CHECKING:
     from spark_lineage.sources.repository.coverage import Coverage
@@ -227,7 +228,3 @@ class CheckResult:
             f"{accepted} accepted" if accepted else "",
         ]
         return f"{', '.join(filter(None, parts))} in {counted(self.files, 'file')}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -14,7 +14,8 @@ from spark_lineage.check.lock import Lock
 from spark_lineage.check.reading import last_word
 from spark_lineage.check.repository import Repository
 from spark_lineage.check.scope import PolicyScope
-from spark_lineage.graph import Direction, Edge, Graph, Hop, walk
+from spark_lineage.graph import Direction, Edge, Graph, walk
+from spark_lineage.graph.impact import of_change
 from spark_lineage.graph.positions import is_position
 from spark_lineage.graph.traversal import best_hops
 from spark_lineage.model import (
@@ -83,8 +84,8 @@ class Impact:
             finding.breaks = [_broken(edge, start) for edge in edges]
         limit = max(min(self._budget, _MOST_FOR_ONE), _LEAST_FOR_ONE)
         graph = self if change.kind in REMOVALS else self._scope.graph
-        first = affected(column)
-        hops = list(islice(walk(graph, [first], "downstream", follow=_adds_something), limit + 2))
+        first, follow = of_change(affected(column))
+        hops = list(islice(walk(graph, [first], "downstream", follow=follow), limit + 2))
         self._budget -= len(hops)
         finding.truncated = len(hops) > limit + 1
         steps = {id(hops[0]): start}
@@ -212,11 +213,6 @@ class Impact:
     def _had(self, dataset: Dataset, gap: Gap) -> bool:
         locked = self._before.get(dataset.name)
         return locked is not None and gap.reason in locked.facts["gap"]
-
-
-def _adds_something(hop: Hop, edge: Edge) -> bool:
-    """A whole dataset affects the whole of each reader, which leaves no column to add."""
-    return bool(hop.column.path) or edge.kind in ("dataset", "location", "folder")
 
 
 def _broken(edge: Edge, previous: PathStep) -> PathStep:

@@ -10,12 +10,13 @@ from spark_lineage.check.baseline import Baseline
 from spark_lineage.check.caveats import TO_ACCEPT
 from spark_lineage.check.comparison import Comparison
 from spark_lineage.check.faults import BrokenStatement
-from spark_lineage.check.findings import CheckResult, Finding, Level, counted
+from spark_lineage.check.findings import CheckResult, Finding, Level
 from spark_lineage.check.grading import graded_changes
 from spark_lineage.check.kinds import ALL
 from spark_lineage.check.lock import Lock
 from spark_lineage.check.policy import Policy
 from spark_lineage.check.scope import PolicyScope
+from spark_lineage.wording import counted
 
 _NEWLY_COVERED = "code that earlier releases read in another way, or not at all"
 

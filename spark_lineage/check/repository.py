@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from spark_lineage.graph import Edge
 from spark_lineage.graph.edges import links_of
+from spark_lineage.graph.impact import UNNAMED, with_output
 from spark_lineage.model import (
     Column,
     Dataset,
@@ -20,12 +19,8 @@ from spark_lineage.model import (
     Origin,
     OutputColumn,
     Process,
-    Resolver,
 )
 from spark_lineage.model.symbols import symbols_of
-
-_UNNAMED = "unknown"
-_PLAIN_NAME = re.compile(r"[\w ]+")
 
 
 class DeclaredTable(NamedTuple):
@@ -44,7 +39,7 @@ class Repository:
         files: int = 0,
         unread_writes: Sequence[Gap] = (),
     ) -> None:
-        self.processes = [_with_output(process) for process in processes if not process.failed]
+        self.processes = [with_output(process) for process in processes if not process.failed]
         self.definitions = {definition.dataset: definition for definition in definitions}
         self.unreadable = unreadable
         #: Of the writes whose target is not known for any other reason.
@@ -100,7 +95,7 @@ class Repository:
     @cached_property
     def unnamed(self) -> set[Dataset]:
         """Those that stand for the targets of writes that are not known."""
-        return {dataset for dataset in self.writers if dataset.category == _UNNAMED}
+        return {dataset for dataset in self.writers if dataset.category == UNNAMED}
 
     @cached_property
     def symbolic(self) -> list[Dataset]:
@@ -188,33 +183,3 @@ class Repository:
 def _preference(field: Field) -> tuple[str, str]:
     """Where descriptions disagree, the choice must not depend on the order of the files."""
     return field.comment or "", field.type or ""
-
-
-def _with_output(process: Process) -> Process:
-    """A query is a reader like any other, so its file stands in for the table that it lacks.
-
-    So it does for a write whose target is not known.
-    """
-    if process.outputs or not Operation.of(process.operation).moves_data:
-        return process
-    category = "query" if process.operation == "SELECT" else _UNNAMED
-    output = Resolver().external(category, (process.origin and process.origin.file) or process.job)
-
-    def placed(column: OutputColumn, root: str) -> OutputColumn:
-        fields = tuple(placed(field, root) for field in column.fields)
-        return column._replace(dataset=output, path=(root, *column.path[1:]), fields=fields)
-
-    # An expression without a name is called by its text, which holds the aliases of tables.
-    names = {
-        c.path[0]: c.path[0] if _PLAIN_NAME.fullmatch(c.path[0]) else f"_c{c.position}"
-        for c in process.columns
-    }
-    return replace(
-        process,
-        outputs=(output,),
-        columns=tuple(placed(column, names[column.path[0]]) for column in process.columns),
-        gaps=tuple(
-            gap._replace(columns=tuple(names.get(name, name) for name in gap.columns))
-            for gap in process.gaps
-        ),
-    )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from spark_lineage.cli.inputs import fewer_collections, progress_bar
+from spark_lineage.cli.inputs import progress_bar
+from spark_lineage.collector import fewer_collections
 from spark_lineage.errors import UsageError
 from spark_lineage.settings import Settings
 from spark_lineage.settings.loading import FILE_NAME, find_project

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from typing import Any
 import click
 
 from spark_lineage.cli.options import Command, pairs, with_settings
+from spark_lineage.collector import fewer_collections
 from spark_lineage.settings import Settings, sql
 
 _QUIET_SECONDS = 0.3
@@ -89,17 +89,6 @@ def _with_flags(
     merged = {**settings[sql.VARIABLES], **variables}
     values = {**flags, "variables": merged or None, "paths": paths or None}
     return settings.updated(values, "command line")
-
-
-@contextlib.contextmanager
-def fewer_collections() -> Iterator[None]:
-    """Syntax trees are many small objects, which the collector would visit again and again."""
-    usual = gc.get_threshold()
-    gc.set_threshold(50_000, 50, 20)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @contextlib.contextmanager

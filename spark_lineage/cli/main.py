@@ -30,6 +30,7 @@ COMMANDS = {
     "airflow": ("airflow", "Read lineage from the inlets and outlets of Airflow DAGs."),
     "upstream": ("query:upstream", "Show where a table or column comes from."),
     "downstream": ("query:downstream", "Show what depends on a table or column."),
+    "impact": ("impact", "List all that a change to a table or column would affect."),
     "path": ("query:path", "Show how one column reaches another."),
     "history": ("query:history", "Show the versions and runs of a dataset or process."),
     "search": ("query:search", "Find datasets, columns and processes by name."),

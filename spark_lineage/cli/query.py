@@ -21,6 +21,7 @@ from spark_lineage.store.values import Json
 require_libraries()
 
 from spark_lineage.store import drawing  # noqa: E402
+from spark_lineage.store.outline import outline  # noqa: E402
 from spark_lineage.store.reading import facts, lineage, lookup  # noqa: E402
 from spark_lineage.store.reading import history as histories  # noqa: E402
 from spark_lineage.store.reading import search as searching  # noqa: E402
@@ -61,6 +62,9 @@ def _walking(direction: Direction, summary: str) -> click.Command:
     @click.option(
         "--direct", is_flag=True, help="For a column: leave out filters, joins and the like."
     )
+    @click.option(
+        "--all", "whole", is_flag=True, help="For a column: print a long tree whole, not summed up."
+    )
     @at_option
     @policy_option
     @with_settings("store", "policy")
@@ -71,10 +75,15 @@ def _walking(direction: Direction, summary: str) -> click.Command:
         depth: int | None,
         limit: int | None,
         direct: bool,
+        whole: bool,
         at: int | None,
     ) -> None:
         tags = load_tags(settings)
         with open_store(settings) as store, store.view(at) as view:
+            if form == "text" and not (whole or direct) and (place := lookup.find(view, name)).path:
+                text = outline(view, place, direction, depth=depth, limit=limit, tags=tags)
+                click.echo(text, nl=False)
+                return
             answer = lineage.lineage(
                 view, name, [direction], depth=depth, limit=limit, direct=direct, tags=tags
             )

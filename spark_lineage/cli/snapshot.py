@@ -5,7 +5,6 @@ from __future__ import annotations
 import click
 
 from spark_lineage.check.files import relative_name
-from spark_lineage.check.findings import counted
 from spark_lineage.check.loading import Loader
 from spark_lineage.check.lock import write_lock
 from spark_lineage.check.run import lock_path
@@ -13,6 +12,7 @@ from spark_lineage.check.snapshot import lock_of
 from spark_lineage.cli.inputs import progress_bar, sql_inputs
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.terminal import describe_gap, printable
+from spark_lineage.wording import counted
 
 lock_option = click.option("--lock", metavar="FILE", help="The lock file. By default lineage.lock.")
 recorded_option = click.option(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from spark_lineage.graph.edges import Direction, Edge
 from spark_lineage.graph.memory import Graph
@@ -14,6 +14,11 @@ __all__ = ["Direction", "Graph", "Hop", "Neighbours", "best_hops", "cross", "rea
 # A table that is packed into a struct of itself would otherwise nest without end.
 _DEEPEST_FIELD = 12
 _STORAGE = ("folder", "location")
+_WITHOUT_A_JOB = (*_STORAGE, "position")
+
+How = Literal["direct", "indirect", "possible"]
+#: The strongest first.
+HOWS: tuple[How, ...] = ("direct", "indirect", "possible")
 
 
 class Neighbours(Protocol):
@@ -37,6 +42,24 @@ class Hop(NamedTuple):
     possible: bool = False
     #: Some edge on the way carries no value: a filter, a join, a condition.
     indirect: bool = False
+    #: How many processes lie on the way.
+    distance: int = 0
+
+    @property
+    def how(self) -> How:
+        """A path is as weak as its weakest edge."""
+        return "possible" if self.possible else "indirect" if self.indirect else "direct"
+
+    def across(self, edge: Edge, column: Column) -> Hop:
+        return Hop(
+            column,
+            edge,
+            self,
+            self.depth + 1,
+            self.possible or edge.possible,
+            self.indirect or not edge.dependency.direct,
+            self.distance + (edge.kind not in _WITHOUT_A_JOB),
+        )
 
     @property
     def path(self) -> list[Hop]:
@@ -77,20 +100,23 @@ def walk(
 ) -> Iterator[Hop]:
     """The starts, then all that they reach, nearest first, with one look-up for each level.
 
-    A column may come again, by a path that is proven, carries its value, or leads further.
+    A column may come again, by a path that is proven, carries its value, crosses fewer
+    processes, or leads further.
     """
-    best: dict[tuple[Column, bool], tuple[bool, bool]] = {}
+    ways: dict[Column, list[tuple[tuple[bool, bool], int, bool]]] = {}
 
-    def improves(column: Column, rank: tuple[bool, bool], by_folder: bool = False) -> bool:
-        # A path that was reached through a folder leads on to less, so it hides no other way.
-        for key in ((column, False), (column, True))[: 1 + by_folder]:
-            if key in best and best[key] <= rank:
+    def improves(hop: Hop) -> bool:
+        rank, by_folder = (hop.possible, hop.indirect), bool(hop.edge and hop.edge.kind == "folder")
+        known = ways.setdefault(hop.column, [])
+        for other_rank, distance, other_by_folder in known:
+            # A path that was reached through a folder leads on to less, so it hides no other way.
+            if other_rank <= rank and distance <= hop.distance and other_by_folder <= by_folder:
                 return False
-        best[column, by_folder] = rank
+        known.append((rank, hop.distance, by_folder))
         return True
 
     first = [start if isinstance(start, Hop) else Hop(start) for start in starts]
-    frontier = [hop for hop in first if improves(hop.column, (hop.possible, hop.indirect))]
+    frontier = list(filter(improves, first))
     yield from frontier
     level = 0
     while frontier and level != depth:
@@ -105,10 +131,9 @@ def walk(
                     continue
                 if follow is not None and not follow(hop, edge):
                     continue
-                rank = hop.possible or edge.possible, hop.indirect or not edge.dependency.direct
-                if improves(column, rank, edge.kind == "folder"):
-                    reached.append(Hop(column, edge, hop, hop.depth + 1, *rank))
-                    yield reached[-1]
+                if improves(further := hop.across(edge, column)):
+                    reached.append(further)
+                    yield further
         frontier = reached
 
 

@@ -15,7 +15,6 @@ from typing import Any
 import pytest
 
 from spark_lineage.check.files import read_text, write_text
-from spark_lineage.check.findings import counted
 from spark_lineage.check.freshness import JobSources
 from spark_lineage.check.recorded import StableNames, read_recording, stabilised
 from spark_lineage.errors import LineageError, require
@@ -24,6 +23,7 @@ from spark_lineage.model import Operation, Process
 from spark_lineage.plugins.call_sites import note_call_sites, placed
 from spark_lineage.settings import load_settings
 from spark_lineage.sources.readers.python import is_named_as_a_test
+from spark_lineage.wording import counted
 
 _FOLDER = "spark_lineage_folder"
 _NOTHING = (

@@ -9,8 +9,11 @@ from fastapi import APIRouter, Query, Response
 
 from spark_lineage.errors import UsageError
 from spark_lineage.graph import Direction, Tag
+from spark_lineage.graph.traversal import How
 from spark_lineage.store import drawing
+from spark_lineage.store.impact_formats import formatted
 from spark_lineage.store.reading import details, history, lineage, nodes, search
+from spark_lineage.store.reading.impact import impact
 from spark_lineage.store.reading.lookup import find, with_ids
 from spark_lineage.store.reading.neighbours import DIRECTIONS, SIDES
 from spark_lineage.store.reading.view import CAP
@@ -20,6 +23,7 @@ from spark_lineage.web.access import RequestError
 
 Count = Annotated[int, Query(ge=0, le=CAP)]
 Positive = Annotated[int, Query(ge=1, le=CAP)]
+Amount = Annotated[int | None, Query(ge=0)]
 Many = Annotated[tuple[str, ...], Query(max_length=500)]
 Form = Annotated[Literal["json", "text", "mermaid", "dot"], Query(alias="format")]
 
@@ -94,6 +98,22 @@ def routes(store: Store, tags: Sequence[Tag]) -> APIRouter:
 
     for direction in DIRECTIONS:
         add_walk(direction)
+
+    @router.get("/impact")
+    def affected(
+        node: str,
+        how: Annotated[tuple[How, ...], Query()] = (),
+        distance: Amount = None,
+        match: str = "",
+        limit: Amount = None,
+        form: Annotated[Literal["json", "text", "csv", "markdown"], Query(alias="format")] = "json",
+        at: str | None = None,
+    ) -> Response:
+        """Every column, dataset, job and reader that a change would affect. It has no cap."""
+        with viewing(at) as view:
+            answer = impact(view, node, how=how, distance=distance, match=match, limit=limit)
+        kind = {"json": "application/json", "text": "text/plain"}.get(form, f"text/{form}")
+        return Response(formatted(answer, form), media_type=kind)
 
     @router.get("/path")
     def path(source: str, target: str, form: Form = "json", at: str | None = None) -> Response:

@@ -213,3 +213,12 @@ def test_every_format_counts_what_a_limit_leaves_out(api, form):
 def test_a_column_at_the_end_of_the_depth_does_not_claim_to_have_no_more(api):
     start, end = api.get("/upstream?node=mart.t1.x&depth=1").json()["nodes"]
     assert (start["more"]["inputs"], end["more"]["inputs"]) == (0, None)
+
+
+def test_the_impact_list(api):
+    answer = api.get("/impact?node=s3://lake/new%23x&how=direct&limit=2").json()
+    assert (answer["total"], len(answer["affected"]), answer["truncated"]) == (6, 2, True)
+    table = api.get("/impact?node=raw.hub&format=csv&match=t3")
+    assert table.headers["content-type"].startswith("text/csv")
+    assert table.text.splitlines()[1].startswith("column,mart.t3,x,,,1,direct,2021-09-01")
+    assert api.get("/impact?node=raw.hub&how=maybe").json()["field"] == "how"

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from spark_lineage.check.findings import CheckResult
-from spark_lineage.check.reports.wording import in_full, title, visible
+from spark_lineage.check.reports.wording import in_full, title
 from spark_lineage.model import Origin
+from spark_lineage.wording import visible
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from spark_lineage.check.findings import CheckResult, Finding
-from spark_lineage.check.reports.wording import in_full, place, sentence, visible
+from spark_lineage.check.reports.wording import in_full, place, sentence
+from spark_lineage.wording import visible
 
 
 def render(result: CheckResult) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from spark_lineage.check.findings import CheckResult, Finding, PathStep, counted
-from spark_lineage.check.reports.wording import details, place, title, visible
+from spark_lineage.check.findings import CheckResult, Finding, PathStep
+from spark_lineage.check.reports.wording import details, place, title
+from spark_lineage.wording import code_span, counted, fence, visible
 
 #: GitHub refuses a comment of more than 65,536 characters.
 MOST_BYTES = 60_000
@@ -14,7 +15,6 @@ _MOST_FOR_ONE = 8_000
 _MOST_NODES = 40
 _LONGEST_LABEL = 80
 _LONGEST_NAME = 300
-_BACKTICKS = re.compile(r"`+")
 _MARKS = {"error": "❌", "warning": "⚠️", "note": "ℹ️"}
 
 
@@ -41,18 +41,12 @@ def _size(part: str) -> int:
     return len(part.encode()) + 2
 
 
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in _BACKTICKS.findall(text))])
-
-
 def _shortened(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 :]}"
 
 
 def _code(text: str) -> str:
-    text = _shortened(visible(text), _LONGEST_NAME)
-    padding = " " if "`" in text or not text else ""
-    return f"{_fence(text, 1)}{padding}{text}{padding}{_fence(text, 1)}"
+    return code_span(_shortened(visible(text), _LONGEST_NAME))
 
 
 def _finding(finding: Finding) -> str:
@@ -61,7 +55,7 @@ def _finding(finding: Finding) -> str:
     said = f"{_code(finding.subject)} {finding.message.render(_code)}"
     text = f"{_MARKS[finding.level]} {kind}{where}: {said}"
     if block := _shortened("\n".join(details(finding)), _MOST_FOR_ONE):
-        text += f"\n\n{_fence(block, 3)}text\n{block}\n{_fence(block, 3)}"
+        text += f"\n\n{fence(block, 3)}text\n{block}\n{fence(block, 3)}"
     return text
 
 

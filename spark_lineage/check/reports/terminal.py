@@ -5,7 +5,8 @@ from __future__ import annotations
 import click
 
 from spark_lineage.check.findings import CheckResult
-from spark_lineage.check.reports.wording import details, place, sentence, title, visible
+from spark_lineage.check.reports.wording import details, place, sentence, title
+from spark_lineage.wording import visible
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 

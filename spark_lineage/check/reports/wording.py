@@ -6,16 +6,10 @@ from collections.abc import Iterator
 
 from spark_lineage.check.findings import Finding, PathStep, some_of
 from spark_lineage.model import Origin
+from spark_lineage.wording import visible as visible
 
 MOST_LISTED = 25
 _DEEPEST_INDENT = MOST_LISTED
-
-
-def visible(text: str) -> str:
-    """One line without control characters, which would steer a terminal or spoil XML."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def title(finding: Finding) -> str:

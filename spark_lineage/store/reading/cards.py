@@ -78,6 +78,7 @@ _EVENT_KEYS = select(
     _n.pk,
     func.coalesce(_latest(_shaped, t.events.c.evidence == "observed"), _latest(_shaped), _latest()),
     _latest(),
+    _latest(t.events.c.status.is_not(None)),
 ).where(_n.pk.in_(KEYS))
 _EVENTS = select(*(t.events.c[c] for c in ("pk", "id", "at", "evidence", "status", "summary")))
 
@@ -110,10 +111,16 @@ def _with_comments(fields: Sequence[Field], commented: Sequence[Field]) -> tuple
 
 def current_events(view: View, keys: Iterable[int]) -> dict[int, tuple[Any, Any]]:
     """The event that stands for each process, and its latest, which may have failed."""
+    return {key: events[:2] for key, events in _events(view, keys).items()}
+
+
+def _events(view: View, keys: Iterable[int]) -> dict[int, tuple[Any, Any, Any]]:
+    """Those of `current_events`, and the latest run if there is one."""
     chosen = [row for row in view.each(_EVENT_KEYS, keys) if row[1] is not None]
     query = _EVENTS.where(t.events.c.pk.in_(KEYS))
-    events = {row.pk: row for row in view.each(query, {key for row in chosen for key in row[1:]})}
-    return {process: (events[current], events[latest]) for process, current, latest in chosen}
+    wanted = {key for row in chosen for key in row[1:] if key is not None}
+    events = {row.pk: row for row in view.each(query, wanted)}
+    return {key: (events[a], events[b], events.get(run)) for key, a, b, run in chosen}
 
 
 def deletions(view: View, datasets: Collection[StoredNode]) -> dict[int, int]:
@@ -138,7 +145,7 @@ def cards(view: View, nodes: Collection[StoredNode]) -> dict[int, Json]:
     described = dict(_bodies(view, _DESCRIBED, [node.pk for node in datasets]))
     deleted = deletions(view, datasets)
     renamed = {(key, at): name for key, at, name in sorted(view.each(_RENAMED, deleted))}
-    events = current_events(view, [node.pk for node in nodes if node.is_process])
+    events = _events(view, [node.pk for node in nodes if node.is_process])
     found = {}
     for node in nodes:
         if node.pk in events:
@@ -165,7 +172,7 @@ def _dataset(node: StoredNode, description: Json) -> Json:
     }
 
 
-def _process(node: StoredNode, current: Any, latest: Any) -> Json:
+def _process(node: StoredNode, current: Any, latest: Any, run: Any) -> Json:
     return {
         "id": node.id,
         "type": "process",
@@ -173,4 +180,5 @@ def _process(node: StoredNode, current: Any, latest: Any) -> Json:
         **json.loads(current.summary),
         "evidence": "declared" if current.evidence == "declared" else "observed",
         "status": latest.status,
+        "last_run": run and {"at": iso(run.at), "status": run.status},
     }

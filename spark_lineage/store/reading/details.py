@@ -12,7 +12,7 @@ from spark_lineage.store import tables as t
 from spark_lineage.store.reading.cards import cards, current_events, descriptions
 from spark_lineage.store.reading.edges import StoredEdges
 from spark_lineage.store.reading.neighbours import neighbours
-from spark_lineage.store.reading.schema import columns_of
+from spark_lineage.store.reading.schema import columns_of_all
 from spark_lineage.store.reading.tags import tags_on
 from spark_lineage.store.reading.view import NotFound, StoredNode, View
 from spark_lineage.store.values import Json, iso, storable, text_path, unzipped
@@ -25,13 +25,13 @@ def details(view: View, nodes: Collection[StoredNode], tags: Sequence[Tag] = ())
         found[key]["event"] = current.id
         found[key]["process"] = process_of(view, current.id)
     described = descriptions(view, [node.pk for node in datasets])
-    gaps = _gaps(view, datasets)
+    gaps, known = _gaps(view, datasets), columns_of_all(view, datasets)
     for node in datasets:
         dataset = described[node.pk]
         found[node.pk] |= {
             "location": dataset.location and dataset.location.name,
             "metastore": dataset.metastore,
-            "columns": columns_of(view, node)[0],
+            "columns": known[node.pk],
             "has_schema": bool(dataset.schema),
             "gaps": gaps[node.pk],
         }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import Any
 
 from sqlalchemy import Select, bindparam, select
@@ -12,7 +13,7 @@ from spark_lineage.graph import Direction, Edge
 from spark_lineage.graph.positions import position_edges
 from spark_lineage.model import Column, Dataset, Dependency
 from spark_lineage.store import tables as t
-from spark_lineage.store.reading.neighbours import paths_around, same_data
+from spark_lineage.store.reading.neighbours import paths_around, same_data, sharing
 from spark_lineage.store.reading.positions import StoredPathUsage
 from spark_lineage.store.reading.view import KEYS, StoredNode, View, in_force
 from spark_lineage.store.values import storable, text_path
@@ -38,35 +39,46 @@ class StoredEdges:
         self.nodes: dict[Dataset, StoredNode] = {node.dataset: node for node in nodes}
         self.processes: dict[str, StoredNode] = {}
         self._by_position: dict[frozenset[StoredNode], list[Edge]] = {}
+        self._datasets = {node.pk: dataset for dataset, node in self.nodes.items()}
+        self._opens_wholes = True
+
+    def between_wholes(self) -> StoredEdges:
+        """The same, for a walk that goes from a whole dataset only to whole datasets."""
+        other = copy(self)
+        other._opens_wholes = False
+        return other
 
     def edges(self, columns: Sequence[Column], direction: Direction) -> list[Edge]:
-        whole = {self.nodes[dataset].pk for dataset, path in columns if not path}
+        whole = {self.nodes[d].pk for d, path in columns if not path and self._opens_wholes}
         keys = {
             t.column_key(self.nodes[dataset].pk, root)
             for dataset, path in columns
             if self.nodes[dataset].pk not in whole
-            for root in (storable(path[0]), None)
+            for root in (*map(storable, path[:1]), None)
         }
         rows = list(self._view.each(_OF_COLUMNS[direction], keys))
         for first, last in map(t.key_range, whole):
             rows += self._view.rows(_OF_DATASET[direction], first=first, last=last)
         near = {self.nodes[column.dataset] for column in columns}
-        built = self._built(rows)
-        return [*self._aliases(near, direction), *built, *self._positions(near, built, direction)]
+        built, shared = self._built(rows), sharing(self._view, near)
+        loaded = {self.nodes[edge.source.dataset] for edge in built if edge.kind == "copy"}
+        by_position = self._positions(near, shared | loaded, direction)
+        return [*self._aliases(shared, direction), *built, *by_position]
 
     def _positions(
-        self, near: set[StoredNode], built: list[Edge], direction: Direction
+        self, near: set[StoredNode], stored: set[StoredNode], direction: Direction
     ) -> list[Edge]:
         """Edges by position, which are not stored: their processes know nothing of each other."""
-        loaded = {self.nodes[edge.source.dataset] for edge in built if edge.kind == "copy"}
-        paths = frozenset(paths_around(self._view, near | loaded))
-        if paths and paths not in self._by_position:
+        paths = frozenset(paths_around(self._view, stored))
+        if not paths:
+            return []
+        if paths not in self._by_position:
             usage = StoredPathUsage(self._view, paths)
             self.nodes.update(usage.nodes)
             edges = position_edges(usage, [path.dataset for path in sorted(paths)])
             self._by_position[paths] = list(dict.fromkeys(edges))
         datasets, end = {node.dataset for node in near}, direction == "upstream"
-        return [e for e in self._by_position.get(paths, ()) if e[:2][end].dataset in datasets]
+        return [e for e in self._by_position[paths] if e[:2][end].dataset in datasets]
 
     def _aliases(self, datasets: set[StoredNode], direction: Direction) -> Iterable[Edge]:
         same = same_data(self._view, datasets, direction)
@@ -90,9 +102,10 @@ class StoredEdges:
         routes = {route: json.loads(route) for *_, route in rows if route}
         keys = {t.dataset_of(key) for row in rows for key in (row[1], row[3])}
         keys.update(view for _, via in routes.values() for view, _ in via)
-        nodes = self._view.nodes(keys)
-        datasets = {key: node.dataset for key, node in nodes.items()}
-        self.nodes.update((datasets[key], node) for key, node in nodes.items())
+        nodes, datasets = self._view.nodes(keys), self._datasets
+        for key in keys - datasets.keys():  # one object each, since those compare quickly
+            datasets[key] = nodes[key].dataset
+            self.nodes[datasets[key]] = nodes[key]
         processes = self._view.nodes(row[0] for row in rows)
         self.processes.update((node.id, node) for node in processes.values())
 

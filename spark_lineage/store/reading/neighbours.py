@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Select, exists, select
+from sqlalchemy import Select, exists, or_, select
 
 from spark_lineage.graph import Direction
 from spark_lineage.store import tables as t
@@ -43,6 +43,18 @@ def _flows(direction: Direction, *, links: bool) -> Select:  # type: ignore[type
 
 _FLOWS = {direction: _flows(direction, links=False) for direction in DIRECTIONS}
 _STORAGE, _TABLES = _flows("upstream", links=True), _flows("downstream", links=True)
+_table, _other, _above = t.flows.alias().c, t.flows.alias().c, t.nodes.alias().c
+_a_table = select(_table.target).where(_table.source == _n.pk).limit(1).correlate(t.nodes)
+_SHARED = select(_n.pk).where(
+    _n.pk.in_(KEYS),
+    or_(
+        exists().where(_other.source == _n.pk, _other.target != _a_table.scalar_subquery()),
+        exists().where(_other.target == _n.pk),
+        exists().where(t.folders.c.folder == _n.id),
+        exists().where(t.folders.c.node == _n.pk, _above.id == t.folders.c.folder),
+    ),
+)
+_STORED_AT = select(_f.target, _f.source, _f.kind).where(_f.target.in_(KEYS), _LINK).distinct()
 _LEADS_ON = {
     direction: select(_n.pk).where(
         _n.pk.in_(KEYS), exists().where(_ENDS[direction][0] == _n.pk, ~_LINK, in_force(_f.shape))
@@ -100,6 +112,14 @@ def same_data(view: View, datasets: Collection[StoredNode], direction: Direction
             if step.node != dataset and (step.node.pk in leads_on or step.node.pk in wanted)
         )
     return found
+
+
+def sharing(view: View, datasets: Collection[StoredNode]) -> set[StoredNode]:
+    """Those whose data may go by another name. Most tables have a folder that nothing else uses."""
+    links = list(view.each(_STORED_AT, [node.pk for node in datasets]))
+    shared = {key for (key,) in view.each(_SHARED, {storage for _, storage, _ in links})}
+    tables = {table for table, storage, kind in links if storage in shared or kind == "attached"}
+    return {node for node in datasets if node.kind != "table" or node.pk in tables}
 
 
 def paths_around(view: View, datasets: Collection[StoredNode]) -> set[StoredNode]:

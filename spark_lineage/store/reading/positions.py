@@ -15,7 +15,7 @@ from spark_lineage.store.reading.view import AT, KEYS, NODE, StoredNode, View, i
 from spark_lineage.store.values import dataset_id, unzipped
 
 _e, _f = t.events.c, t.flows.c
-_LATEST_DOCUMENT = (
+LATEST_DOCUMENT = (
     select(_e.document)
     .where(_e.process == t.spans.c.process, _e.shape == t.spans.c.shape, _e.at <= AT)
     .order_by(_e.at.desc(), _e.id.desc())
@@ -30,7 +30,7 @@ def _processes(kind: str) -> Select:  # type: ignore[type-arg]
     return (
         select(path, t.documents.c.body)
         .join_from(t.flows, t.spans, in_force(_f.shape))
-        .join(t.documents, t.documents.c.digest == _LATEST_DOCUMENT)
+        .join(t.documents, t.documents.c.digest == LATEST_DOCUMENT)
         .where(path.in_(KEYS), _f.kind == kind)
         .order_by(t.documents.c.digest)
     )

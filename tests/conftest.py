@@ -56,6 +56,8 @@ _NOT_QUICK = [
         "sinks/datazone",
         "sinks/security",
         "sinks/test_delivery.py",
+        "sinks/test_resending.py",
+        "sinks/test_trial.py",
         "sources/repository/test_library.py",
         "sources/sql/test_limits.py",
         "sources/sql/test_properties.py",

@@ -60,7 +60,9 @@ def command(
             _move(delivery.outbox, registry.normalised(redirect), chosen)
         if resend:
             for url in flush.urls():
-                delivery.outbox.resend(url)
+                notes: list[str] = []
+                delivery.outbox.resend(url, notes)
+                _show(notes)
         if watch:
             _say(f"Watching {settings[SPOOL] or delivery.outbox.folder.parent}")
             flush.watch()
@@ -73,8 +75,14 @@ def command(
 
 
 def _move(outbox: Outbox, url: str, targets: tuple[str, ...]) -> None:
-    moved = outbox.move(url, targets)
-    click.echo(printable(f"{url}: {moved} {'redirected' if targets else 'discarded'}"))
+    notes: list[str] = []
+    moved = outbox.move(url, targets, notes)
+    _show([f"{url}: {moved} {'redirected' if targets else 'discarded'}", *notes])
+
+
+def _show(lines: list[str]) -> None:
+    for line in lines:
+        click.echo(printable(line))
 
 
 def _say(line: str) -> None:
@@ -120,7 +128,7 @@ class _Flush:
             _say(problem)
         news = Report(tuple(outcome for outcome in report.destinations if outcome.has_news))
         if lines := [*news.lines(), *self._left_behind(report)]:
-            click.echo("\n".join(map(printable, lines)))
+            _show(lines)
         elif not self._unharvested:
             click.echo("Nothing waits: 0 sent.")
         return report.complete and not self._unharvested
@@ -132,8 +140,8 @@ class _Flush:
             queue = self._delivery.outbox.queue(url)
             if url not in fresh and (waiting := queue.count()):
                 lines.append(f"{url}: {waiting} waiting, not named by --to")
-            if (earlier := len(queue.refused_files()) - fresh.get(url, 0)) > 0:
-                first = next(queue.refusals(), "")
+            if (earlier := len(queue.refusals.files()) - fresh.get(url, 0)) > 0:
+                first = next(queue.refusals.read(), "")
                 lines.append(f"{url}: {earlier} set aside earlier, for --resend: {first}")
         return lines
 
@@ -160,6 +168,6 @@ class _Flush:
         for outcome in report.destinations:
             problem = f"{outcome.url} {outcome.problem}"
             if outcome.sent or outcome.notes or (outcome.problem and problem not in self._said):
-                click.echo("\n".join(map(printable, outcome.lines())))
+                _show(outcome.lines())
             problems.add(problem)
         self._said = problems

@@ -23,6 +23,7 @@ COMMANDS = {
     "jar": ("jar", "Print the path of the listener's jar."),
     "bundle": ("bundle", "Write one jar that holds the listener and its worker."),
     "flush": ("flush", "Deliver the lineage that waits in the spool."),
+    "spool": ("spool", "Show what waits in the spool, and why."),
     "doctor": ("doctor", "Check the installation and the destinations."),
     "snapshot": ("snapshot", "Write a repository's lineage to a lock file."),
     "check": ("check", "Report what a change breaks, and enforce policies."),

@@ -14,9 +14,10 @@ from spark_lineage.model import Process
 from spark_lineage.settings import Settings
 from spark_lineage.settings.delivery import PATIENCE, TIMEOUT
 from spark_lineage.sinks import registry
+from spark_lineage.sinks.attempts import describe
 from spark_lineage.sinks.outbox import Outbox
 from spark_lineage.sinks.report import DeliveryOutcome, Report
-from spark_lineage.sinks.sender import Sender, describe
+from spark_lineage.sinks.sender import Sender
 from spark_lineage.sinks.spool import SpoolError
 from spark_lineage.sinks.whole_names import HeldBack
 
@@ -166,8 +167,7 @@ class _QueueWait:
             return True
         if head != self._head:
             self._head, self._moved = head, now
-        self._moved = max(self._moved, self._sender.worked)
-        limit = self._moved + self._patience
+        limit = max(self._moved, self._sender.worked) + self._patience
         if (started := self._sender.attempt_started) is not None and started <= limit:
             limit = max(limit, max(started, self._sender.worked) + self._attempt_seconds)
         if now > limit:

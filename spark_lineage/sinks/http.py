@@ -20,6 +20,7 @@ from spark_lineage import __version__
 from spark_lineage.errors import UsageError
 from spark_lineage.model.secrets import masked
 from spark_lineage.settings import Settings
+from spark_lineage.sinks import exchanges
 from spark_lineage.sinks.base import Deadline, DeliveryError, Denied, Refused, Unavailable
 from spark_lineage.sinks.encoding import json_bytes
 from spark_lineage.sinks.security.kerberos import Login
@@ -98,6 +99,7 @@ class HttpTransport:
         self._context: ssl.SSLContext | None = None
         self._proxy = _proxy(self._url)
         self._connection: http.client.HTTPConnection | None = None
+        self._asked = False
 
     def request(
         self,
@@ -130,9 +132,13 @@ class HttpTransport:
                 response = self._exchange(method, target, body, sent, deadline)
         except (OSError, http.client.HTTPException, Unavailable) as error:
             self.close()
+            if self._asked:
+                exchanges.note(exchanges.NO_ANSWER)
             raise self._network_failure(error) from None
         succeeded = 200 <= response.status < 300
-        if succeeded and _WEB_PAGE.match(response.body):
+        is_page = succeeded and _WEB_PAGE.match(response.body)
+        exchanges.note(response.status, wrote=succeeded and not is_page and method != "GET")
+        if is_page:
             # A login page, or a catalog's own front page, says 200 to anything and keeps nothing.
             raise Unavailable("the server answered with a web page: is this the URL of its API?")
         if succeeded or response.status in accept:
@@ -161,6 +167,7 @@ class HttpTransport:
         headers: dict[str, str],
         deadline: Deadline,
     ) -> Response:
+        self._asked = False
         if self._auth:
             headers["Authorization"] = self._auth.header(self._host)
         if self._proxy and self._url.scheme == "http":
@@ -169,6 +176,7 @@ class HttpTransport:
             self._connection = self._new_connection(min(deadline.left(), _CONNECT_SECONDS))
             self._connection.connect()
         self._connection.sock.settimeout(deadline.left())
+        self._asked = True
         # A server may answer 413 or 401, and hang up, before it has read the body.
         with contextlib.suppress(BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
             self._connection.request(method, target, body, headers)

@@ -13,6 +13,7 @@ from spark_lineage.settings.delivery import SELECTS, SPOOL_LIMIT, SPOOL_SHARED
 from spark_lineage.sinks import registry
 from spark_lineage.sinks.encoding import json_bytes
 from spark_lineage.sinks.spool import SpoolError, make_folder, records, spool_folder
+from spark_lineage.sinks.spool.footprint import Footprint
 from spark_lineage.sinks.spool.queue import LOCK_SECONDS, Queue, url_of
 
 
@@ -77,15 +78,19 @@ class Outbox:
                     problems.append(f"{unreadable}: it belongs in {self.queue(url).folder}")
         return sorted(found)
 
-    def resend(self, url: str) -> int:
-        """Put what was set aside back at the end of its queue."""
+    def resend(self, url: str, notes: list[str] | None = None) -> int:
+        """Put what was set aside back at the end of its queue. `notes` hears what must not go."""
         queue = self.queue(url)
         with self._holding(queue):
-            return self._move_refusals(
-                queue, lambda line: queue.append(records.amended(line, self._settings))
+            if queue.refusals.refresh():
+                for line in queue.lines():
+                    if footprint := Footprint.of_line(line):
+                        queue.refusals.overtake(line, footprint)
+            return _in_safe_order(
+                queue, lambda line: queue.append(records.amended(line, self._settings)), notes
             )
 
-    def move(self, url: str, targets: Sequence[str]) -> int:
+    def move(self, url: str, targets: Sequence[str], notes: list[str] | None = None) -> int:
         """Hand all that is kept for `url` to other destinations. With none, it is discarded."""
         queue = self.queue(url)
 
@@ -97,7 +102,11 @@ class Outbox:
 
         with self._holding(queue):
             queue.mend()
-            moved = self._move_refusals(queue, hand_over)
+            queue.keep_last(None)
+            only_files = all(registry.scheme_of(target) == "file" for target in targets)
+            moved = (
+                _all(queue, hand_over) if only_files else _in_safe_order(queue, hand_over, notes)
+            )
             while entries := queue.read():
                 hand_over(*(entry.line for entry in entries))
                 queue.advance(entries[-1].end)
@@ -122,16 +131,6 @@ class Outbox:
                 raise SpoolError(f"another process is sending to {queue.url}: try again later")
             yield
 
-    @staticmethod
-    def _move_refusals(queue: Queue, take: Callable[[bytes], None]) -> int:
-        moved = 0
-        for refusal in queue.refusals():
-            if refusal.line is not None:
-                take(refusal.line)
-                refusal.file.unlink()
-                moved += 1
-        return moved
-
     def _folders(self) -> list[Path]:
         try:
             return [path for path in self.folder.iterdir() if path.is_dir()]
@@ -147,6 +146,44 @@ class Outbox:
                 f"the spool in {self.folder.parent} is full ({used:,} of {limit:,} bytes), so new "
                 "lineage is refused: run `spark-lineage flush`, or raise spool_limit"
             )
+
+
+def _all(queue: Queue, take: Callable[[bytes], None]) -> int:
+    """Hand over all that was set aside, to where it can undo nothing."""
+    moved = 0
+    for refusal in queue.refusals.read(queue.refusals.files(followers=True)):
+        if refusal.line is not None:
+            if not refusal.follows:
+                take(refusal.line)
+                moved += 1
+            refusal.file.unlink()
+    return moved
+
+
+def _in_safe_order(queue: Queue, take: Callable[[bytes], None], notes: list[str] | None) -> int:
+    """Hand over what was set aside, so that it neither removes nor revives a dataset wrongly."""
+    moved, done, taken = 0, [], Footprint(set(), set())
+    for refusal in queue.refusals.read(queue.refusals.files(followers=True)):
+        if refusal.line is None:
+            continue
+        if refusal.superseded:
+            path = queue.refusals.retire(refusal)
+            if notes is not None:
+                notes.append(
+                    f"{queue.url}: a removal of {refusal.superseded} was not sent again, because "
+                    f"later lineage names that dataset; it is in {path}"
+                )
+            continue
+        footprint = Footprint.of_line(refusal.line) or Footprint(set(), set())
+        if not refusal.follows or footprint.removes_from(taken):
+            take(refusal.line)
+            taken.named.update(footprint.named)
+            moved += not refusal.follows
+        done.append(refusal.file)
+    # Only now, so that a kill cannot part a record from the removal that must follow it.
+    for file in done:
+        file.unlink()
+    return moved
 
 
 def _as_taken(url: str, line: bytes) -> bytes:

@@ -69,6 +69,11 @@ def is_local(url: str) -> bool:
     return scheme_of(url) in ("file", "sqlite")
 
 
+def smallest_batch(url: str) -> int:
+    """DataZone takes seconds to give its verdicts, on one event as on many."""
+    return 50 if scheme_of(url) == "datazone" else 1
+
+
 def is_store(url: str) -> bool:
     return scheme_of(url) in _STORES
 

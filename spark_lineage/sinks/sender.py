@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import logging
 import random
 import threading
 import time
@@ -12,26 +11,29 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from spark_lineage.errors import FormatError, LineageError, UsageError
-from spark_lineage.model import Process
+from spark_lineage.model.secrets import masked
 from spark_lineage.settings import Settings
-from spark_lineage.settings.delivery import TIMEOUT
+from spark_lineage.settings.delivery import PATIENCE
 from spark_lineage.sinks import registry
-from spark_lineage.sinks.base import Batch, Denied, Refused, Sink, Unavailable
+from spark_lineage.sinks.attempts import Attempt, OpenSinks, describe
+from spark_lineage.sinks.base import Batch, Denied, Refused, Unavailable
 from spark_lineage.sinks.report import DeliveryOutcome
 from spark_lineage.sinks.spool import records
+from spark_lineage.sinks.spool.footprint import Footprint
 from spark_lineage.sinks.spool.queue import Mark, Queue, QueueEntry
-
-log = logging.getLogger(__name__)
+from spark_lineage.sinks.trial import Trial
 
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 30.0
 _DENIED_PAUSE = 120.0
 _LONGEST_RETRY_AFTER = 3600.0
 _LARGEST_BATCH = 1000
-_OPEN_SINKS = 4
 _NOTES = 5
-# A local destination is given all the time that it needs to write, but little to wait for a lock.
-_LOCAL_LOCK_SECONDS = 1.5
+# Of a command's patience: a trial comes just before the command would give up.
+_GRACE = 0.8
+_BETWEEN_TRIALS = 60.0
+# After this many bad records, the next is tried at once: a backlog may hold thousands.
+_MANY_BAD = 2
 
 
 class Sender:
@@ -43,20 +45,24 @@ class Sender:
         self.problem: str | None = None
         self.next_attempt = 0.0
         self.attempt_started: float | None = None
-        #: When the sink last said that a long piece of work is getting on.
+        #: When the attempt under way last showed that it is getting on.
         self.worked = 0.0
-        self._settings = settings
         self._changed = changed
         self._woken = threading.Event()
         self._stopping = False
         self._told_to_wait = False
         self._pause = _FIRST_PAUSE
-        self._batch = 1
+        self._batch = self._smallest_batch = registry.smallest_batch(queue.url)
         self._suspects = 0
-        self._sinks: list[tuple[dict[str, Any], Sink]] = []
+        self._sinks = OpenSinks(queue.url, settings)
+        self._grace = _GRACE * min(settings[PATIENCE], PATIENCE.default)
+        self._failing: tuple[Mark, float] | None = None
+        self._next_trial = 0.0
+        self._convictions = 0
+        self._moved = 0.0
         self._tally = threading.Lock()
         self._sent = 0
-        self._refusals = set(queue.refused_files())
+        self._refusals = set(queue.refusals.files())
         self._notes: list[str] = []
         self._thread = threading.Thread(target=self._run, name="spark-lineage-sender", daemon=True)
         self._thread.start()
@@ -78,12 +84,14 @@ class Sender:
         """What has happened since the last call. `silence` is the problem if no other is known."""
         waiting = self.queue.count(until) if until else 0
         problem = (self.problem or silence) if waiting else None
+        if waiting and silence and self.attempt_started is not None and not self.problem:
+            self.queue.keep_trouble(silence, self._failing_since())
         with self._tally:
             sent, notes, self._sent, self._notes = self._sent, self._notes, 0, []
             # Read from the disk, since another sender may have been refused one of our records.
-            known, self._refusals = self._refusals, set(self.queue.refused_files())
+            known, self._refusals = self._refusals, set(self.queue.refusals.files())
         fresh = sorted(self._refusals - known)
-        notes += [f"set aside {refusal}" for refusal in self.queue.refusals(fresh[:_NOTES])]
+        notes += [f"set aside {refusal}" for refusal in self.queue.refusals.read(fresh[:_NOTES])]
         return DeliveryOutcome(
             url=self.queue.url,
             sent=sent,
@@ -104,7 +112,7 @@ class Sender:
             if pause <= 0:
                 pause = self._attempt()
                 self._changed.set()
-        self._close_sinks()
+        self._sinks.close()
         with contextlib.suppress(OSError, LineageError):
             self.queue.remove_if_empty()
 
@@ -112,61 +120,103 @@ class Sender:
         """Send one batch. Gives how long to rest, or None when the queue is empty."""
         try:
             if self.queue.head() is None:
+                self._convictions = 0
                 return None
             with self.queue.sending() as ours:
                 if not ours:
                     return 0.1
-                self.attempt_started = time.monotonic()
-                if entries := self.queue.read(1 if self._suspects else self._batch):
-                    self._carry(entries)
+                self.attempt_started = self._moved = time.monotonic()
+                try:
+                    if entries := self.queue.read(1 if self._suspects else self._batch):
+                        self._carry(entries)
+                except Exception as error:
+                    self.queue.keep_trouble(_reason(error), self._failing_since())
+                    raise
         except Exception as error:
             self._failed(error)
         else:
             self.problem, self._pause, self._told_to_wait = None, _FIRST_PAUSE, False
         finally:
-            self.attempt_started = None
+            self.attempt_started, self.worked = None, 0.0
         return 0
 
     def _carry(self, entries: Sequence[QueueEntry]) -> None:
+        overtakes = self.queue.refusals.refresh()
+
+        def arrived(start: int, stop: int) -> None:
+            for index in range(start, stop) if overtakes else ():
+                self.queue.refusals.overtake(entries[index].line, Footprint.of(batch[index]))
+            self._arrived(entries[start:stop])
+
         try:
-            recorded, batch = _leading_run(entries, self._arrived)
-        except FormatError:
+            recorded, batch = _leading_run(entries, arrived)
+            batch.working = self._working
+            started = time.monotonic()
+            attempt = self._sinks.send(recorded, batch)
+        except FormatError as error:
             path = self.queue.keep_damaged(entries[0].line)
-            self._note(f"skipped a record that was cut short or damaged; it is in {path}")
+            self._note(f"skipped a record that was cut short or damaged ({error}); it is in {path}")
             self.queue.advance(entries[0].end)
             return
-        sink = self._sink(recorded)
-        batch.working = self._working
-        local = registry.is_local(self.queue.url)
-        started = time.monotonic()
-        try:
-            _send(sink, batch, _LOCAL_LOCK_SECONDS if local else self._settings[TIMEOUT])
-        except Refused as error:
-            if batch.arrived is None and len(batch) > 1:
-                self._suspects = len(batch)
-            else:
-                self._refused(entries[batch.arrived or 0], error)
+        if attempt.error is None:
+            batch.confirm(len(batch))
+            self._resize(len(batch), time.monotonic() - started)
             return
-        batch.confirm(len(batch))
-        # About a second's work a batch, so that progress shows and a crash repeats little.
-        took = time.monotonic() - started
+        is_known = batch.arrived is not None or len(batch) == 1
+        index = batch.arrived or 0
+        if attempt.is_suspect and is_known and self._is_trial_due(entries[index], attempt):
+            attempt = self._try(entries[index], attempt)
+        if attempt.error is None:
+            batch.confirm(index + 1)
+        elif not isinstance(attempt.error, Refused):
+            self._suspects = 1 if attempt.is_suspect else self._suspects
+            raise attempt.error
+        elif is_known:
+            self._set_aside(entries[index], attempt.error)
+        else:
+            self._suspects = len(batch)
+
+    def _resize(self, size: int, took: float) -> None:
+        """About a second's work a batch, so that progress shows and a crash repeats little."""
         if took > 1.5:
-            self._batch = max(len(batch) // 2, 1)
+            self._batch = max(size // 2, self._smallest_batch)
         elif took < 0.4:
-            self._batch = min(max(self._batch, len(batch) * 4), _LARGEST_BATCH)
+            self._batch = min(max(self._batch, size * 4), _LARGEST_BATCH)
+
+    def _is_trial_due(self, entry: QueueEntry, attempt: Attempt) -> bool:
+        now = time.monotonic()
+        if self._failing is None or self._failing[0] != entry.end:
+            self._failing, self._next_trial = (entry.end, self._moved), 0.0
+            if self._convictions >= _MANY_BAD and self.queue.last():
+                return True
+        pause = _DENIED_PAUSE if isinstance(attempt.error, Denied) else self._pause * 1.2
+        return now >= self._next_trial and now + pause - self._failing[1] > self._grace
+
+    def _try(self, entry: QueueEntry, failed: Attempt) -> Attempt:
+        trial = Trial(self.queue, self._sinks, entry, self._working)
+        attempt = trial.run(failed)
+        self._convictions = self._convictions + 1 if trial.convicted else 0
+        if trial.held and isinstance(attempt.error, Unavailable):
+            self._next_trial = time.monotonic() + _BETWEEN_TRIALS
+            self.queue.keep_trouble(_reason(attempt.error), self._failing_since(), trial.passed)
+        return attempt
 
     def _working(self) -> None:
         self.worked = time.monotonic()
 
+    def _failing_since(self) -> float:
+        return time.time() - (time.monotonic() - self._moved)
+
     def _arrived(self, entries: Sequence[QueueEntry]) -> None:
         with self._tally:
             self._sent += len(entries)
+        self.queue.keep_last(entries[-1].line)
         self.queue.advance(entries[-1].end)
-        self.problem, self._pause = None, _FIRST_PAUSE
+        self.problem, self._pause, self._moved = None, _FIRST_PAUSE, time.monotonic()
         self._suspects = max(self._suspects - len(entries), 0)
 
-    def _refused(self, entry: QueueEntry, error: Refused) -> None:
-        self.queue.set_aside(entry.line, str(error))
+    def _set_aside(self, entry: QueueEntry, error: Refused) -> None:
+        self.queue.refusals.add(entry.line, _reason(error))
         self.queue.advance(entry.end)
         self._suspects = max(self._suspects - 1, 0)
 
@@ -180,41 +230,26 @@ class Sender:
         pause = self._pause * random.uniform(1, 1.2)
         if isinstance(error, Denied | UsageError | ImportError):
             pause = _DENIED_PAUSE
-            self._close_sinks()  # so that a mended password or certificate is read afresh
-        self.problem = describe(error)
+            self._sinks.close()  # so that a mended password or certificate is read afresh
+        self.problem = _reason(error)
         self._told_to_wait = asked is not None
         self.next_attempt = time.monotonic() + max(pause, min(asked or 0, _LONGEST_RETRY_AFTER))
         self._pause = min(self._pause * 2, _LONGEST_PAUSE)
-        self._batch = max(self._batch // 4, 1)
-
-    def _sink(self, recorded: dict[str, Any]) -> Sink:
-        for settings, sink in self._sinks:
-            if settings == recorded:
-                return sink
-        self._close_sinks(keep=_OPEN_SINKS - 1)
-        sink = registry.open_sink(self.queue.url, records.for_sending(recorded, self._settings))
-        self._sinks.append((recorded, sink))
-        return sink
-
-    def _close_sinks(self, keep: int = 0) -> None:
-        while len(self._sinks) > keep:
-            try:
-                self._sinks.pop(0)[1].close()
-            except Exception:
-                log.debug("could not close %s", self.queue.url, exc_info=True)
+        self._batch = max(self._batch // 4, self._smallest_batch)
 
 
-def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, LineageError) else f"{type(error).__name__}: {error}"
+def _reason(error: Exception) -> str:
+    """It is kept on disk and shown to monitors, and a server may have quoted anything."""
+    return masked(describe(error))
 
 
 def _leading_run(
-    entries: Sequence[QueueEntry], on_arrival: Callable[[Sequence[QueueEntry]], None]
+    entries: Sequence[QueueEntry], on_arrival: Callable[[int, int], None]
 ) -> tuple[dict[str, Any], Batch]:
     """The first records, as far as they can be read and share their settings."""
     first = records.decode(entries[0].line)
     others = (records.decode(entry.line) for entry in entries[1:])
-    batch = Batch(lambda start, stop: on_arrival(entries[start:stop]))
+    batch = Batch(on_arrival)
     with contextlib.suppress(FormatError, UsageError):  # that record will lead the next batch
         for record in itertools.chain([first], others):
             if record.settings != first.settings:
@@ -222,14 +257,3 @@ def _leading_run(
             batch.append(record.process)
             batch.times.append(record.time)
     return first.settings, batch
-
-
-def _send(sink: Sink, processes: Sequence[Process], timeout: float) -> None:
-    try:
-        sink.send(processes, timeout)
-    except (LineageError, OSError, ImportError, MemoryError):
-        raise
-    except Exception as error:
-        # A fault of ours on one process must not block all those behind it.
-        log.debug("a sink failed", exc_info=True)
-        raise Refused(f"internal error: {describe(error)}") from error

@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 
 from spark_lineage import Process
+from spark_lineage.sinks import registry
+from spark_lineage.sinks.openlineage.own import restore
+from spark_lineage.sinks.registry import open_sink
 from tests.sources.repository.helpers import parse, run
 
 RELEASED = Path(__file__).with_name("released")
@@ -48,6 +51,23 @@ def test_a_queue_is_delivered():
     ran = run("flush", "--spool", "queue-spool", "--redirect", waiting, "--to", "sent.jsonl")
     assert ran.status == 0, ran.stderr
     assert records("sent.jsonl") == records("declared.jsonl")
+
+
+def test_a_queue_drains_where_it_lies_past_a_record_that_fails(http_server, monkeypatch):
+    monkeypatch.setattr("spark_lineage.sinks.sender._GRACE", 0)
+    # Its URL names a port that a test cannot listen on.
+    url = f"openlineage+{http_server.url}"
+    monkeypatch.setattr(registry, "open_sink", lambda _, settings: open_sink(url, settings))
+    ids = [record["id"] for record in records("declared.jsonl")]
+    http_server.respond = lambda request: (500 if ids[1].encode() in request.body else 200, {}, "")
+    flush = ("flush", "--spool", "queue-spool", "--set", "delivery.patience=60")
+    status = ("spool", "status", "--spool", "queue-spool", "--format", "json")
+    assert json.loads(run(*status).stdout)["destinations"][0]["waiting"] == len(ids)
+    assert f"{len(ids) - 1} sent, 1 set aside" in run(*flush).stdout
+    http_server.respond = lambda request: (200, {}, "")
+    assert (run(*flush, "--resend").status, run(*status).status) == (0, 0)
+    sent = filter(None, (restore(request.json()) for request in http_server.requests))
+    assert {p.id: p.to_dict() for p in sent} == {r["id"]: r for r in records("declared.jsonl")}
 
 
 def test_snapshots_give_the_same_processes():

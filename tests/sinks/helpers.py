@@ -3,8 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from spark_lineage.model import Run
-from tests.support.builders import process
+from spark_lineage.model import Change, Run
+from tests.support.builders import RESOLVER, process
 
 NOON = 1_767_614_400_000  # 2026-01-05T12:00:00Z
 
@@ -19,6 +19,28 @@ def numbered(count, start=0, ran=False):
         )
         for number in range(start, start + count)
     ]
+
+
+def changing(job, operation, kind, name, previous=None):
+    """A run, numbered `job`, that changes one dataset."""
+    dataset, previous = RESOLVER.named(name), previous and RESOLVER.named(previous)
+    return process(
+        {},
+        job=str(job),
+        operation=operation,
+        inputs=(previous,) if previous else (),
+        outputs=(dataset,),
+        changes=(Change(kind, dataset, previous),),
+        run=Run(f"run-{job}", NOON, NOON),
+    )
+
+
+def writing(job, name):
+    return changing(job, "CREATE_TABLE", "CREATE", name)
+
+
+def dropping(job, name):
+    return changing(job, "DROP", "DROP", name)
 
 
 def wide(columns, **details):

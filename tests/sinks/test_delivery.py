@@ -13,6 +13,7 @@ from spark_lineage.settings import Settings
 from spark_lineage.sinks import file as file_sink
 from spark_lineage.sinks.base import Refused
 from spark_lineage.sinks.delivery import Delivery, Outbox, SpoolError, check_destinations, deliver
+from spark_lineage.sinks.encoding import json_bytes
 from spark_lineage.sinks.spool import queue, records, spool_folder
 from tests.sinks.helpers import jobs_in, jobs_posted, numbered, start_python
 from tests.support.builders import process
@@ -206,6 +207,26 @@ def test_a_damaged_line_is_kept_and_passed_over(to, out, junk):
     (file.parent / "position").write_bytes(junk)
     assert deliver([], to(out)).sent == 2
     assert [kept.read_bytes() for kept in file.parent.glob("damaged/*")] == [junk + b"\n"]
+
+
+@pytest.mark.parametrize(
+    "invalid",
+    [
+        {"selects": "perhaps"},
+        {"atlas.no_such_thing": 1},
+        {"kafka.properties": 7},
+        {"kafka.password": "hunter2"},
+        {"tls.truststore": "~nobody-at-all/x"},
+    ],
+)
+def test_a_record_with_an_invalid_setting_is_damaged_and_holds_up_nothing(to, out, invalid):
+    outbox = Outbox(to(out))
+    outbox.append(numbered(1))
+    outbox.queue(str(out)).append(line := records.encode(*numbered(1, 1), json_bytes(invalid)))
+    outbox.append(numbered(1, 2))
+    report = deliver([], to(out))
+    assert (jobs_in(out), report.waiting, "hunter2" in str(report)) == ([0, 2], 0, False)
+    assert [kept.read_bytes() for kept in outbox.folder.glob("*/damaged/*")] == [line]
 
 
 @pytest.mark.parametrize("place", [b'{"format":%d,"time"', b'"process":{"format":%d'])

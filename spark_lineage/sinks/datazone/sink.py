@@ -13,6 +13,7 @@ from spark_lineage.model import Process
 from spark_lineage.settings import Settings
 from spark_lineage.settings.delivery import TIMEOUT
 from spark_lineage.settings.openlineage import DATAZONE_REGION
+from spark_lineage.sinks import exchanges
 from spark_lineage.sinks.base import Denied, Refused, Unavailable, one_by_one, spool_times
 from spark_lineage.sinks.datazone.fitting import LIMIT, fitted
 from spark_lineage.sinks.http import retry_after
@@ -42,6 +43,7 @@ class DataZoneSink:
                 client.post_lineage_event(
                     domainIdentifier=self._domain, event=body, clientToken=token
                 )
+            exchanges.note(200, wrote=True)
             if dropped:
                 log.warning(
                     "%a went to DataZone without %s, to fit its limit of %d bytes",
@@ -98,6 +100,8 @@ def _failure(response: dict[str, Any]) -> LineageError:
     message = f"DataZone answered {code}: {said}"
     if status in (401, 403, 404):
         return Denied(message)
+    if status and status >= 500:
+        exchanges.note(status)
     if status in (400, 409, 413) and "Throttl" not in code and "Expired" not in code:
         return Refused(message)
     wait = retry_after(metadata.get("HTTPHeaders", {}).get("retry-after"))

@@ -83,6 +83,21 @@ def replace_file(path: Path, content: bytes, *, durable: bool = True) -> None:
         sync_folder(path.parent)
 
 
+def keep(folder: Path, extension: str, content: bytes) -> Path:
+    """Write a new file, named after the time, in a folder that is made when it is first needed."""
+    make_folder(folder, is_shared(folder.parent))
+    path = folder / f"{time.time_ns()}.{extension}"
+    replace_file(path, content)
+    return path
+
+
+def names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208 (no Path is made for each entry)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
 def append_lines(descriptor: int, lines: bytes) -> None:
     """Append to a locked file, beginning on a line of our own even if the last was torn."""
     size = os.fstat(descriptor).st_size

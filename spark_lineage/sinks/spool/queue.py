@@ -4,7 +4,9 @@
     NNN.jsonl          records. Writers append to the last file, and each is deleted once sent
     position           how far into the first file the destination has got
     lock               held by whoever is sending
-    refused/           records that the destination will not take, each with the reason
+    last               the record last delivered, for trial.py to repeat
+    trouble            why the first record has not gone, and since when
+    refused/           records that the destination will not take: see refusals.py
     damaged/           lines that could not be read
 
 Writers hold the outbox's own lock, so whatever is in a file when that lock is free is final.
@@ -15,9 +17,8 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,11 +27,14 @@ from spark_lineage.sinks.encoding import json_bytes
 from spark_lineage.sinks.spool import files, records
 from spark_lineage.sinks.spool.files import SpoolError
 from spark_lineage.sinks.spool.records import FORMAT
+from spark_lineage.sinks.spool.refusals import Refusals
 
 LOCK_SECONDS = 60
 _DESTINATION = "destination.json"
 _FILE_BYTES = 4 << 20
 _BATCH_BYTES = 1 << 20
+# An older record, repeated, might undo what others have done in the catalog since.
+_LAST_SECONDS = 600
 
 
 class Mark(NamedTuple):
@@ -45,19 +49,14 @@ class QueueEntry(NamedTuple):
     end: Mark
 
 
-class Refusal(NamedTuple):
-    file: Path
-    reason: str
-    #: The record, unless the file is damaged or is from a newer release.
-    line: bytes | None
+class Trouble(NamedTuple):
+    """The failures of a queue's first record. Times are in seconds since the epoch."""
 
-    def __str__(self) -> str:
-        try:
-            process = records.decode(self.line or b"").process
-        except (FormatError, UsageError):
-            return f"{self.file}: {self.reason}"
-        targets = ", ".join(dataset.name for dataset in process.outputs[:3])
-        return f"{process.operation} {targets}: {self.reason}"
+    error: str
+    since: float
+    latest: float
+    #: How many later records a trial has already tried.
+    passed: int = 0
 
 
 def url_of(folder: Path) -> str:
@@ -76,6 +75,7 @@ class Queue:
     def __init__(self, folder: Path, url: str) -> None:
         self.folder = folder
         self.url = url
+        self.refusals = Refusals(folder)
         self._counts: dict[tuple[int, int, int], int] = {}
 
     def append(self, lines: bytes) -> None:
@@ -111,7 +111,7 @@ class Queue:
         return Mark(numbers[-1], self._size(numbers[-1])) if numbers else None
 
     def size(self) -> int:
-        kept = sum(_size(path) for path in self.refused_files())
+        kept = sum(_size(path) for path in self.refusals.files(followers=True))
         return kept + sum(map(self._size, self._numbers()))
 
     def count(self, until: Mark | None = None) -> int:
@@ -155,6 +155,15 @@ class Queue:
             self.advance(Mark(head.file, offset))
         return []
 
+    def lines(self, start: Mark | None = None) -> Iterator[bytes]:
+        """All that waits, or all from `start` on. The last line may be only half written."""
+        start = start or self.head() or Mark(0, 0)
+        for number in self._numbers():
+            if number >= start.file:
+                with contextlib.suppress(FileNotFoundError), self._path(number).open("rb") as file:
+                    file.seek(start.offset if number == start.file else 0)
+                    yield from filter(bytes.strip, file)
+
     def advance(self, mark: Mark) -> None:
         with self._writing():
             if mark.offset >= self._size(mark.file):
@@ -163,30 +172,42 @@ class Queue:
         # If this is lost with the machine, some records are sent twice, and none is missed.
         files.replace_file(self.folder / "position", b"%d %d\n" % mark, durable=False)
 
-    def set_aside(self, line: bytes, reason: str) -> None:
-        record = {"format": FORMAT, "reason": reason, "record": json.loads(line)}
-        self._keep("refused", "json", json_bytes(record) + b"\n")
-
     def keep_damaged(self, line: bytes) -> Path:
-        return self._keep("damaged", "txt", line)
+        return files.keep(self.folder / "damaged", "txt", line)
 
-    def refused_files(self) -> list[Path]:
-        folder = self.folder / "refused"
-        names = (name for name in _names(folder) if re.fullmatch(r"[0-9]+\.json", name))
-        return [folder / name for name in sorted(names)]
+    def last(self) -> bytes | None:
+        """The record last delivered, if that was a short while ago."""
+        path = self.folder / "last"
+        with contextlib.suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime < _LAST_SECONDS:
+                return path.read_bytes()
+        return None
 
-    def refusals(self, paths: Iterable[Path] | None = None) -> Iterator[Refusal]:
-        for path in self.refused_files() if paths is None else paths:
-            try:
-                kept = json.loads(path.read_bytes())
-                records.check_format(kept["format"], FORMAT)
-                yield Refusal(path, str(kept["reason"]), json_bytes(kept["record"]) + b"\n")
-            except FileNotFoundError:
-                continue
-            except UsageError as error:
-                yield Refusal(path, str(error), None)
-            except (ValueError, KeyError, TypeError):
-                yield Refusal(path, "the file is damaged", None)
+    def keep_last(self, line: bytes | None) -> None:
+        if line is None:
+            (self.folder / "last").unlink(missing_ok=True)
+        else:
+            files.replace_file(self.folder / "last", line, durable=False)
+
+    def trouble(self) -> Trouble | None:
+        """What holds up the record that is now first, as far as any sender has found."""
+        with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError, OverflowError):
+            kept = json.loads((self.folder / "trouble").read_bytes())
+            if Mark(*kept["head"]) == self.head():
+                times = (int(kept[key] * 1000) / 1000 for key in ("since", "latest"))
+                return Trouble(str(kept["error"]), next(times), next(times), int(kept["passed"]))
+        return None
+
+    def keep_trouble(self, error: str, since: float, passed: int | None = None) -> None:
+        """`since` and `passed` stay as they are, if this record has failed before."""
+        with contextlib.suppress(OSError):  # a full disk must not hide the error itself
+            known = self.trouble() or Trouble(error, since, since)
+            passed = known.passed if passed is None else passed
+            kept = {
+                "head": self.head(),
+                **Trouble(error, known.since, time.time(), passed)._asdict(),
+            }
+            files.replace_file(self.folder / "trouble", json_bytes(kept), durable=False)
 
     def remove_if_empty(self) -> None:
         with self.sending() as ours, self._writing():
@@ -194,7 +215,8 @@ class Queue:
                 return
             with contextlib.suppress(OSError):
                 (self.folder / "refused").rmdir()
-            own = ("position", "position.draft", _DESTINATION, "lock")
+            notes = ("position", "last", "trouble")
+            own = (*notes, *(f"{name}.draft" for name in notes), _DESTINATION, "lock")
             if all(path.name in own for path in self.folder.iterdir()):
                 for name in own:
                     (self.folder / name).unlink(missing_ok=True)
@@ -218,14 +240,8 @@ class Queue:
             content = json_bytes({"format": FORMAT, "url": self.url}) + b"\n"
             files.replace_file(self.folder / _DESTINATION, content)
 
-    def _keep(self, folder: str, extension: str, content: bytes) -> Path:
-        files.make_folder(self.folder / folder, files.is_shared(self.folder))
-        path = self.folder / folder / f"{time.time_ns()}.{extension}"
-        files.replace_file(path, content)
-        return path
-
     def _numbers(self) -> list[int]:
-        stems = (name[:-6] for name in _names(self.folder) if name.endswith(".jsonl"))
+        stems = (name[:-6] for name in files.names_in(self.folder) if name.endswith(".jsonl"))
         return sorted(int(stem) for stem in stems if len(stem) == 20 and stem.isdecimal())
 
     def _path(self, number: int) -> Path:
@@ -248,13 +264,6 @@ class Queue:
                 return sum(map(bool, file.read(max(stop - start, 0)).split(b"\n")))
         except FileNotFoundError:
             return 0
-
-
-def _names(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)  # noqa: PTH208 (no Path is made for each entry)
-    except (FileNotFoundError, NotADirectoryError):
-        return []
 
 
 def _size(path: Path) -> int:

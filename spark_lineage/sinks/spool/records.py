@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from spark_lineage.errors import FormatError, UsageError
 from spark_lineage.model import Process, encoding
+from spark_lineage.model.secrets import masked
 from spark_lineage.settings import Setting, Settings, naming
 from spark_lineage.settings.openlineage import OPENLINEAGE_NAMESPACE
 from spark_lineage.settings.values import declared
@@ -39,6 +40,14 @@ def carried(settings: Settings) -> dict[str, Any]:
         if name.startswith((*_CONNECTION_AREAS, *_SINK_AREAS))
         or name in (*_NAMING, "literals", "selects")
     }
+
+
+def check_settings(recorded: Mapping[str, Any]) -> None:
+    """Raises FormatError for settings that no sender could use."""
+    try:
+        Settings().updated(recorded, "its settings")
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise FormatError(masked(str(error))) from None
 
 
 def for_sending(recorded: Mapping[str, Any], sender: Settings) -> Settings:
@@ -100,7 +109,7 @@ def decode(line: bytes) -> SpoolRecord:
         OverflowError,
         RecursionError,
     ) as error:
-        raise FormatError(f"damaged record: {error}") from None
+        raise FormatError(masked(str(error))) from None
 
 
 def check_format(found: int, known: int) -> None:

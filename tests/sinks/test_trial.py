@@ -240,7 +240,7 @@ def test_the_listeners_worker_sets_a_record_aside_before_it_must_exit(http_serve
     shutil.copytree(RELEASED / "snapshots-spool", tmp_path / "spool")
     [file] = tmp_path.rglob("*.jsonl")
     catalog = FlakyCatalog(http_server, tmp_path / "spool")
-    http_server.respond = lambda request: (500 if b"AS_SELECT" in request.body else 200, {}, "")
+    http_server.respond = lambda request: (500 if b"OVERWRITE" in request.body else 200, {}, "")
     text = file.read_text().replace("observed.jsonl", catalog.url)
     file.write_text(text)
     header = json.loads(text.partition("\n")[0])

@@ -6,7 +6,8 @@ import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from operator import itemgetter
+from itertools import accumulate, count
+from operator import add, itemgetter
 from typing import NamedTuple
 
 from spark_lineage.model import Origin
@@ -98,7 +99,8 @@ class MappedText:
         if not copied or offset == start:
             return origin
         if self._breaks is None:
-            self._breaks = array("q", map(re.Match.start, re.finditer("\n", self.text)))
+            lengths = map(len, self.text.split("\n")[:-1])
+            self._breaks = array("q", map(add, accumulate(lengths), count()))
         before, passed = bisect_left(self._breaks, start), bisect_left(self._breaks, offset)
         if before == passed:
             return Origin(origin.file, origin.line, (origin.column or 1) + offset - start)

@@ -10,6 +10,9 @@ from spark_lineage.sources.sql.vocabulary import word_set
 
 _WORD = re.compile(r"(?:\s+|--[^\n]*)*(/\*|`(?:[^`]|``)*`|[\w$\ue000\ue001]+|\S|\Z)")
 _COMMENT_SIGN = re.compile(r"/\*(?!\+)|\*/")
+DEFINING_NOTHING = word_set(
+    """SELECT WITH FROM INSERT UPSERT UPDATE DELETE MERGE LOAD EXPORT TRUNCATE VALUES TABLE ("""
+)
 #: Their text need not even be made of tokens, as in `ADD JAR /opt/it's.jar`.
 _UPKEEP = word_set(
     """ABORT ADD ANALYZE COMMENT COMMIT COMPILE COMPUTE CLEAR DENY DESC DESCRIBE DFS DISABLE ENABLE

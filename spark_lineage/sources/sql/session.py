@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from spark_lineage.model import Dataset, Gap, Origin, Process, Resolver, join_name, symbols
@@ -29,7 +28,6 @@ from spark_lineage.sources.sql.tracing.context import StatementContext
 from spark_lineage.sources.sql.tracing.scope import SelectScope
 from spark_lineage.sources.sql.tracing.values import SqlRelation
 from spark_lineage.sources.sql.views import Views
-from spark_lineage.sources.sql.vocabulary import word_set
 
 if TYPE_CHECKING:
     from spark_lineage.sources.sql.frames.session import Frames
@@ -40,9 +38,6 @@ __all__ = ["UNREADABLE", "Session", "Switch"]
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_DEFINING_NOTHING = word_set(
-    """SELECT WITH FROM INSERT UPSERT UPDATE DELETE MERGE LOAD EXPORT TRUNCATE VALUES TABLE ("""
-)
 #: A script of fewer statements would gain too little from looking for shapes.
 _FEW = 50
 _START = Origin(None, 1, 1)
@@ -131,11 +126,10 @@ class Session:
     ) -> list[Process]:
         """The processes of a statement that begins at `origin`. One that is unread gives a gap."""
         trace = partial(self._read, text, origin, lines, self._processes, self._unreadable)
-        if self._traced < _FEW or self._literals or not self._may_repeat(text):
+        if self._traced < _FEW or self._literals:
             return trace()
-        source = Tokens(text, origin, self._dialect, lines)
-        context = self._builder.job, origin.file, self._dialect
-        return self._shapes.processes(source, context, trace)
+        context = self._dialect, self._builder.job, origin.file
+        return self._shapes.processes(text, origin, lines, context, trace)
 
     @cached_property
     def _shapes(self) -> Shapes:
@@ -150,11 +144,6 @@ class Session:
             return self._read(text, origin, (), self._processes, self._unreadable)
         finally:
             self._builder = builder
-
-    def _may_repeat(self, text: str) -> bool:
-        words = map(str.upper, heads.words(text, self._dialect))
-        first = next(words, "")
-        return first in _DEFINING_NOTHING or (first == "CREATE" and "TABLE" in islice(words, 3))
 
     def run_frame(
         self, step: FrameStep, text: str, origin: Origin, lines: tuple[Origin, ...] = ()
@@ -195,7 +184,7 @@ class Session:
         self, text: str, origin: Origin = _START, lines: tuple[Origin, ...] = ()
     ) -> list[Gap]:
         """Only updates the catalog, and returns why the statement cannot be read, if it cannot."""
-        if next(heads.words(text, self._dialect)).upper() in _DEFINING_NOTHING:
+        if next(heads.words(text, self._dialect)).upper() in heads.DEFINING_NOTHING:
             return []
         return self._read(text, origin, lines, lambda *_: [], lambda _, gap: gap)
 

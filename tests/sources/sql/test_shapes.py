@@ -103,6 +103,8 @@ def test_the_corpus_with_other_literals(compared, dialect):
         ("CREATE OR REPLACE TABLE u AS SELECT a FROM t WHERE a = {}", ["1", "2", "3"], 1),
         ("CREATE OR REPLACE TABLE t AS SELECT a FROM t WHERE a = {}", ["1", "2", "3"], 0),
         ("CREATE TABLE u AS SELECT {} AS n FROM t", ["1.5", "2.5", "3"], 0),
+        ("CREATE TABLE u AS SELECT {} AS n FROM t", ["1", "2", "3.5"], 0),
+        ("CREATE TABLE u AS SELECT b = {} FROM t", ["'a long one'"] * 2 + ["''"], 0),
         ("CREATE TABLE u LOCATION {} AS SELECT a FROM t", ["'/a'", "'/b'", "'/c'"], 0),
         ("SELECT a -- it's = {}\nFROM t WHERE b = 'x' AND 'y' = b", ["1", "2", "3"], 0),
     ],
@@ -126,6 +128,23 @@ def test_a_shape_holds_only_while_what_it_reads_is_the_same(compared, change, re
     texts = [f"SELECT * FROM t WHERE a = {n}" for n in range(4)]
     texts.insert(3, change)
     assert compared(texts, setup=["CREATE TABLE t (a int)"]) == reused
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "SELECT x FROM (SELECT a + {} AS x, x FROM v)",
+        "SELECT * FROM (SELECT a + {} AS x, x FROM v) p JOIN v USING (x)",
+        "SELECT * FROM f(1 + {}) UNION ALL SELECT * FROM w",
+    ],
+)
+def test_a_literal_may_equal_one_in_a_view(compared, shape):
+    setup = [
+        "CREATE TABLE t (a int)",
+        "CREATE VIEW v AS SELECT a, a + 9 AS x FROM t",
+        "CREATE TEMPORARY VIEW w AS SELECT * FROM f(1 + 9)",
+    ]
+    assert compared([shape.format(number) for number in (2, 3, 9)], setup=setup) == 0
 
 
 def test_what_another_statement_shows_of_a_table_counts(compared):

@@ -10,6 +10,8 @@ from typing import NamedTuple
 #: How far to look for the end of a quote or a comment before calling it unclosed.
 _LOOKAHEAD = 32 << 20
 _DEEPEST_COMMENT = 50
+#: Up to this length, a simple statement is told by searches that are far quicker than a scan.
+_USUAL_LENGTH = 10_000
 
 _BETWEEN = re.compile(r"(?:[\s;\ufeff\u200b\x00\x1a]+|(?:--|#)[^\n]*){0,1000}")
 _CELL = "-- COMMAND ----------"  # divides an exported notebook, whose cells need no semicolon
@@ -117,6 +119,9 @@ class _StatementScanner(NamedTuple):
 
     def _statement_end(self, position: int) -> int:
         text, plain = self.text, _plain_run(self.dialect)
+        semicolon = text.find(";", position, position + _USUAL_LENGTH)
+        if semicolon >= 0 and _is_simple(text[position:semicolon]):
+            return semicolon
         while True:
             position = _end(plain, text, position)
             if position == len(text) or text.startswith((";", _CELL), position):
@@ -168,6 +173,14 @@ class _StatementScanner(NamedTuple):
         """The broken statement is taken to end with the next line that ends in a semicolon."""
         found = _LINE_END.search(self.text, unclosed) if self.final else None
         return found.start() if found else len(self.text)
+
+
+def _is_simple(text: str) -> bool:
+    """Whether it has no comment, and only strings that close on their lines."""
+    if '"' in text or "`" in text or "\\" in text or "$" in text or "--" in text or "/*" in text:
+        return False
+    parts = text.split("'")
+    return len(parts) % 2 == 1 and "\n" not in "".join(parts[1::2])
 
 
 def _directive_length(text: str) -> int:

@@ -149,6 +149,6 @@ def _plain(text: str) -> str:
         inside, closing, after = inside.partition(body[1])
         string = quoted(inside) if _OF_A_VIEW.match(text) else "''" + "\n" * inside.count("\n")
         text = before + string + after if closing else text
-    if "\\`" in text:  # a script that is pasted into a shell's double quotes
+    if "`" in text and "\\`" in text:  # a script that is pasted into a shell's double quotes
         text = _ESCAPED_NAME.sub(lambda found: found[1] or f" `{found[2]}` ", text)
     return _NO_BREAK.sub(lambda found: found[1] or " ", text) if "\xa0" in text else text

@@ -116,7 +116,7 @@ class Variables:
 
         `within` are the variables whose value the text is. `quote` is open around it.
         """
-        if "${" in text:
+        if "$" in text and "${" in text:  # one character is found far sooner than two
             text = self._expanded(text)
             for _ in range(_DEEPEST):
                 text, count = _REFERENCE.subn(lambda found: mark(self._to_give(found[1])), text)

@@ -17,14 +17,16 @@ _MOST_IN_SESSION = 200
 
 
 class Grounds(NamedTuple):
-    session: list[object]
+    session: tuple[object, ...]
     footprint: Footprint
 
     def hold_in(self, catalog: Catalog) -> bool:
-        return list(_session_of(catalog)) == self.session and all(
-            _same(catalog.own(dataset), table) and catalog.columns_seen.get(dataset, set()) == seen
-            for dataset, (table, seen) in self.footprint.asked.items()
-        )
+        for dataset, (table, seen) in self.footprint.asked.items():
+            if (now := catalog.own(dataset)) is not table and not _same(now, table):
+                return False
+            if (seen or catalog.columns_seen) and catalog.columns_seen.get(dataset, set()) != seen:
+                return False
+        return _session_of(catalog) == self.session
 
     def create_in(self, catalog: Catalog, processes: list[Process]) -> None:
         for table in filter(None, self.footprint.defined):
@@ -38,7 +40,7 @@ def with_grounds(
     state = _session_of(catalog)
     if sum(len(part) for part in state if isinstance(part, dict)) > _MOST_IN_SESSION:
         return trace(), None
-    grounds = Grounds(list(map(copy, state)), Footprint({}, []))
+    grounds = Grounds(tuple(map(copy, state)), Footprint({}, []))
     catalog.footprint = grounds.footprint
     try:
         processes = trace()
@@ -55,6 +57,6 @@ def with_grounds(
 
 def _same(now: Table | None, then: Table | None) -> bool:
     """A table that a shape has created again differs only in its origin."""
-    if now is then or now is None or then is None:
-        return now is then
+    if now is None or then is None:
+        return False
     return now.dataset is then.dataset and replace(now, origin=then.origin) == then

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from spark_lineage.model import Process
+from spark_lineage.model import Origin, Process
 from spark_lineage.model.encoding import encode_dataset
+from spark_lineage.sources.sql import heads
 from spark_lineage.sources.sql.catalog import Catalog
+from spark_lineage.sources.sql.dialects import Dialect
 from spark_lineage.sources.sql.gaps import UNREADABLE
 from spark_lineage.sources.sql.shapes.grounds import Grounds, with_grounds
 from spark_lineage.sources.sql.shapes.literals import Layout, Pieces, layout_of, pieces_of
@@ -23,6 +27,10 @@ MOST_CHARACTERS = 5_000_000
 _SIGHTING = 100
 #: How often a shape is tried, where it cannot be learnt or its tables keep changing.
 _MOST_ATTEMPTS = 3
+_STRING_OR_INTEGER = re.compile(r"'.*|\d{1,9}")
+
+#: All that matters but the catalog: the dialect, the job and the file.
+Context = tuple[Dialect, str, str | None]
 
 
 @dataclass(slots=True)
@@ -42,20 +50,25 @@ class Shapes:
         self._seen: set[int] = set()
         self._layouts: dict[Hashable, tuple[Layout, dict[Hashable, _Variant]]] = {}
         self._characters = 0
+        self._last_scanned: tuple[str, Dialect | None, Layout | None] = "", None, None
 
     def processes(
-        self, source: Tokens, context: Hashable, trace: Callable[[], list[Process]]
+        self,
+        text: str,
+        origin: Origin,
+        lines: tuple[Origin, ...],
+        context: Context,
+        trace: Callable[[], list[Process]],
     ) -> list[Process]:
-        """`context` is all that matters but the catalog."""
-        if len(source.text) > LONGEST_STATEMENT:
+        if len(text) > LONGEST_STATEMENT:
             return trace()
-        pieces = pieces_of(source.text)
-        layout, variant = self._variant(pieces, source, context)
+        pieces = pieces_of(text)
+        layout, variant = self._variant(pieces, text, context)
         if layout is None or variant is None:
             return trace()
         if variant.shape and variant.grounds:
             if variant.grounds.hold_in(self._catalog):
-                processes, variant.attempts = variant.shape.processes(pieces, source.origin_at), 0
+                processes, variant.attempts = variant.shape.processes(pieces, origin, lines), 0
                 variant.grounds.create_in(self._catalog, processes)
                 return processes
             variant.shape = None
@@ -64,27 +77,30 @@ class Shapes:
         variant.attempts += 1
         processes, variant.grounds = with_grounds(trace, self._catalog)
         if variant.grounds:
-            self._characters += len(source.text)
+            self._characters += len(text)
+            source = Tokens(text, origin, context[0], lines)
             variant.shape = self._learnt(pieces, layout, source, processes)
             variant.grounds.create_in(self._catalog, processes)  # over the one made with marks
         return processes
 
     def _variant(
-        self, pieces: Pieces, source: Tokens, context: Hashable
+        self, pieces: Pieces, text: str, context: Context
     ) -> tuple[Layout | None, _Variant | None]:
         """None for what is seen for the first time."""
         key = context, "\0".join(pieces[::2]), len(pieces)
         known = self._layouts.get(key)
         if known is None:
-            if self._is_new(key) or not (layout := self._layout(pieces, source)):
+            if not _may_repeat(text, context[0]) or self._is_new(key):
+                return None, None
+            if not (layout := self._layout(pieces, text, context[0])):
                 return None, None
             known = self._layouts[key] = layout, {layout.variant(pieces): _Variant()}
-            self._characters += len(source.text)
+            self._characters += len(text)
         layout, variants = known
-        kind = layout.variant(pieces)
-        if kind not in variants and not self._is_new((key, kind)):
-            variants[kind] = _Variant()
-        return layout, variants.get(kind)
+        variant = variants.get(kind := layout.variant(pieces))
+        if variant is None and not self._is_new((key, kind)):
+            variant = variants[kind] = _Variant()
+        return layout, variant
 
     def _is_new(self, key: Hashable) -> bool:
         if hash(key) in self._seen:
@@ -95,13 +111,16 @@ class Shapes:
         self._seen.add(hash(key))
         return True
 
-    def _layout(self, pieces: Pieces, source: Tokens) -> Layout | None:
-        scanned = source.again({})
+    def _layout(self, pieces: Pieces, text: str, dialect: Dialect) -> Layout | None:
+        if self._last_scanned[:2] == (text, dialect):
+            return self._last_scanned[2]
+        scanned = Tokens(text, NOWHERE, dialect)
         try:
             scanned.scan(self._catalog.constants)
         except UnreadableError:
             return None
-        return layout_of(pieces, scanned)
+        self._last_scanned = text, dialect, layout_of(pieces, scanned)
+        return self._last_scanned[2]
 
     def _learnt(
         self, pieces: Pieces, layout: Layout, source: Tokens, processes: list[Process]
@@ -109,21 +128,28 @@ class Shapes:
         unread = any(gap.reason in UNREADABLE for process in processes for gap in process.gaps)
         if unread or MARK_OPENING in source.text or "\0" in source.text:
             return None
-        if self._layout(pieces, source) != layout:  # a fixed literal may hold a quote's end
+        # A fixed literal may hold a quote's end.
+        if self._layout(pieces, source.text, source.dialect) != layout:
             return None
         ids = [process.id for process in processes]
         shape = Shape(pieces, layout.free, self._trace_aside, ids)
-        if not _agree(shape.processes(pieces, source.origin_at), processes):
+        replayed = shape.processes(pieces, source.origin, source.lines)
+        if not shape.is_sound or not _agree(replayed, processes):
             return None
-        if not layout.free:
+        # A mark is no integer, and too long for a name. Some trace must show that neither matters.
+        has_integers = all(_STRING_OR_INTEGER.fullmatch(pieces[at]) for at in layout.free)
+        if has_integers and not shape.has_names:
             return shape
-        # Marks all differ, and are no integers. Either may have made a difference.
-        same = with_literals(pieces, layout.free, ["1"] * len(layout.free))
-        text = "".join(same)
-        aside = self._trace_aside(text, NOWHERE)
+        ones = with_literals(pieces, layout.free, ["1"] * len(layout.free))
+        aside = self._trace_aside("".join(ones), NOWHERE)
         traced = [replace(process, id=own) for process, own in zip(aside, ids, strict=False)]
-        locate = Tokens(text, NOWHERE, source.dialect).origin_at
-        return shape if _agree(shape.processes(same, locate), traced) else None
+        return shape if _agree(shape.processes(ones, NOWHERE, ()), traced) else None
+
+
+def _may_repeat(text: str, dialect: Dialect) -> bool:
+    words = map(str.upper, heads.words(text, dialect))
+    first = next(words, "")
+    return first in heads.DEFINING_NOTHING or (first == "CREATE" and "TABLE" in islice(words, 3))
 
 
 def _agree(replayed: list[Process], traced: list[Process]) -> bool:

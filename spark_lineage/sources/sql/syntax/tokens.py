@@ -114,6 +114,16 @@ def _with_quoted_names(tokens: list[Token], text: str) -> list[Token]:
     return joined
 
 
+def placed(origin: Origin, lines: tuple[Origin, ...], line: int, offset: int) -> Origin:
+    """Where an offset in one of a statement's lines stands. Both count from 0."""
+    if lines:
+        file, number, column = lines[min(line, len(lines) - 1)]
+    else:
+        file, number, column = origin
+        number, column = (number or 1) + line, 1 if line else column
+    return tuple.__new__(Origin, (file, number, offset + (column or 1)))  # half a call's cost
+
+
 class Tokens:
     """A statement's tokens.
 
@@ -194,13 +204,7 @@ class Tokens:
         if breaks := text.count("\n", known, offset):
             line, start = line + breaks, text.rfind("\n", known, offset) + 1
         self._last_place = offset, line, start
-        if self.lines:
-            file, number, column = self.lines[min(line, len(self.lines) - 1)]
-            return Origin(file, number, offset - start + (column or 1))
-        file, first_line, first_column = self.origin
-        return Origin(
-            file, (first_line or 1) + line, offset - start + (1 if line else first_column or 1)
-        )
+        return placed(self.origin, self.lines, line, offset - start)
 
     def offset(self, index: int) -> int:
         if index < len(self.tokens):

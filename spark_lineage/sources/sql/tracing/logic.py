@@ -2,6 +2,7 @@
 
 While a `Tape` runs, a statement's literals are marks. Whatever would cut or sort a text with a mark
 in it notes that step, and gives a new mark. A mark is too long to stay in any value's logic.
+Whatever compares such logic could decide otherwise for other literals, and so spoils the tape.
 """
 
 from __future__ import annotations
@@ -36,6 +37,34 @@ def fingerprint(*logics: str) -> str:
 
 def in_any_order(logics: Sequence[str]) -> str:
     return _done(_sorted, *logics)
+
+
+def compared(logic: str) -> None:
+    """For logic that may be told apart from another, where it is more than one mark."""
+    if (tape := _tape.get()) and MARK_OPENING in logic:
+        tape.is_spoilt = True
+
+
+def put_in_name(literal: str) -> None:
+    """For a literal that would be part of a column's name, were it short enough."""
+    if (tape := _tape.get()) and MARK_OPENING in literal:
+        tape.has_names = True
+
+
+class _Mark(str):
+    """Notices each comparison, so that no rule of the tracer has to remember to report one."""
+
+    def __eq__(self, other: object) -> bool:
+        if not (is_same := str.__eq__(self, other) is True):
+            compared(self)
+        return is_same
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        compared(self)
+        return str.__hash__(self)
 
 
 def _cut(logic: str) -> str:
@@ -75,6 +104,7 @@ class Tape:
 
     def __init__(self, literals: int) -> None:
         self._literals = literals
+        self.is_spoilt = self.has_names = False
         self._steps: dict[tuple[Finish, Sequence[str]], int] = {}
 
     @contextmanager
@@ -86,7 +116,8 @@ class Tape:
             _tape.reset(token)
 
     def note(self, finish: Finish, logics: Sequence[str]) -> str:
-        return mark(self._steps.setdefault((finish, logics), self._literals + len(self._steps)))
+        step = finish, tuple(map(str, logics))
+        return _Mark(mark(self._steps.setdefault(step, self._literals + len(self._steps))))
 
     def player(self, wanted: Sequence[int]) -> Callable[[list[str]], list[str]]:
         """Gives the text of each wanted mark, by its number, for other literals."""

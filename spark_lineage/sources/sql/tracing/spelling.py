@@ -17,6 +17,7 @@ from spark_lineage.sources.sql.tracing import stars
 from spark_lineage.sources.sql.tracing.dispatch import name_of, value_of
 from spark_lineage.sources.sql.tracing.expressions import cast_of, dotted, field_of
 from spark_lineage.sources.sql.tracing.functions import called
+from spark_lineage.sources.sql.tracing.logic import put_in_name
 from spark_lineage.sources.sql.tracing.plain_calls import is_spelt_as_called
 from spark_lineage.sources.sql.tracing.scope import SelectScope
 from spark_lineage.sources.sql.tracing.values import SqlValue
@@ -279,7 +280,7 @@ def _step(value: SqlValue, name: str) -> str:
 
 
 def _literal(node: exp.Expr) -> str:
-    text = node.name
+    put_in_name(text := node.name)
     is_key = isinstance(node.parent, exp.Bracket) and node.arg_key != "this"
     is_marker = node.is_string and (text == "?" or (text[:1] == ":" and text[1:].isidentifier()))
     if is_marker or not (is_key or pattern("short_literal").fullmatch(text)):

@@ -16,7 +16,7 @@ from spark_lineage.model import (
     symbols,
 )
 from spark_lineage.model.process_parts import position_name
-from spark_lineage.sources.sql.tracing.logic import LONGEST, shortened
+from spark_lineage.sources.sql.tracing.logic import LONGEST, compared, shortened
 
 NO_DATASETS: frozenset[Dataset] = frozenset()
 
@@ -232,6 +232,8 @@ class SqlRelation:
         #: It is a DataFrame, whose readers too see the `inner` names.
         self.is_frame = is_frame
         self.unlisted = [entry for entry in columns if type(entry) is Unlisted]
+        for entry in self.unlisted:
+            compared(entry.logic)
         self._index: dict[str, SqlValue | None] | None = None
 
     @property

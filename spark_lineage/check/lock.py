@@ -30,6 +30,7 @@ class LockedSource(NamedTuple):
 
     name: str
     how: str
+    #: The view that the statement names, and then in sorted order those behind it.
     via: tuple[str, ...] = ()
 
     def __str__(self) -> str:
@@ -128,7 +129,18 @@ class Lock:
             except ValueError:
                 place = self.place(name, offset)
                 raise UsageError(f"{place}: not a line of a lock file; {_REMEDY}") from None
+        dataset.rows = _each_once(dataset.rows)
+        for column in dataset.columns.values():
+            column.sources = _each_once(column.sources)
         return dataset
+
+
+def _each_once(sources: set[LockedSource]) -> set[LockedSource]:
+    """Earlier releases wrote a line for each way through the views behind a view."""
+    behind: dict[LockedSource, set[str]] = {}
+    for name, how, via in sources:
+        behind.setdefault(LockedSource(name, how, via[:1]), set()).update(via[1:])
+    return {near._replace(via=(*near.via, *sorted(far))) for near, far in behind.items()}
 
 
 def word(text: str) -> str:

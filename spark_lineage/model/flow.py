@@ -67,7 +67,8 @@ class Source(NamedTuple):
 
     column: Column
     dependency: Dependency = Dependency.IDENTITY
-    #: The columns of the persistent views that it was read through, outermost first.
+    #: The columns of the persistent views that it was read through: the one that the statement
+    #: names, and then those behind that, each once however many ways lead through it.
     via: tuple[Column, ...] = ()
     #: It went into code that cannot be seen, so it is a possible source, not a proven one.
     opaque: bool = False
@@ -79,6 +80,8 @@ Sources = frozenset[Source]
 _NONE: Sources = frozenset()
 _NO_GAPS: frozenset[Gap] = frozenset()
 _FEW_SOURCES = 32
+#: Through one column of a view, each with other functions.
+_MOST_WAYS = 8
 _LEVELS_OF_CONTENTS = 3
 #: Before a field's place, as its key beside a name that several fields have.
 _PLACE = "\0"
@@ -133,6 +136,35 @@ def _united(sets: list[Sources]) -> Sources:
         return sources
     # Each way through a chain of CTEs may pass other functions, so the ways must not pile up.
     return frozenset(listed(sources))
+
+
+def _routed(sources: Sources, views: tuple[Column, ...]) -> Sources:
+    """Ways through layers of views multiply, so those that differ in nothing else become one."""
+    alike: dict[tuple[Column, Dependency, bool], dict[tuple[str, ...], list[Source]]] = {}
+    for s in sources:
+        alike.setdefault((s.column, s.dependency, s.opaque), {}).setdefault(s.functions, []).append(
+            s
+        )
+    routed = []
+    for ways in alike.values():
+        if len(ways) > _MOST_WAYS:
+            shared = tuple(sorted(set.intersection(*map(set, ways))))
+            ways = {shared: [source for same in ways.values() for source in same]}
+        routed += [
+            same[0]._replace(via=views + _all_views(same), functions=functions)
+            for functions, same in ways.items()
+        ]
+    return frozenset(routed)
+
+
+def _all_views(sources: Sequence[Source]) -> tuple[Column, ...]:
+    """Each view column of some sources once, the outer ones first."""
+    if len(sources) == 1:
+        return sources[0].via
+    ranked = sorted(
+        [(n, view[0].name, view[1], view) for s in sources for n, view in enumerate(s.via)]
+    )
+    return tuple({entry[1:3]: entry[3] for entry in ranked}.values())
 
 
 class Flow:
@@ -310,17 +342,14 @@ class Flow:
         pairs = zip(keys, names, strict=True)
         return [self.field(key if is_alike and key in own else name) for key, name in pairs]
 
-    def via(self, view_column: Column) -> Flow:
-        """The value as read from a column of a persistent view."""
-        if self is CONSTANT:
+    def via(self, *views: Column) -> Flow:
+        """The value as read from a column of a persistent view, or of several, outermost first."""
+        if self is CONSTANT or not views:
             return self
-
-        def routed(sources: Sources) -> Sources:
-            return frozenset([s._replace(via=(view_column, *s.via)) for s in sources])
-
-        fields = self.fields and {name: flow.via(view_column) for name, flow in self.fields.items()}
-        contents = self.contents and (self.keys.via(view_column), self.elements.via(view_column))
-        return Flow(routed(self.shaped), routed(self.mixed), fields, self.gaps, contents=contents)
+        fields = self.fields and {name: flow.via(*views) for name, flow in self.fields.items()}
+        contents = self.contents and (self.keys.via(*views), self.elements.via(*views))
+        shaped, mixed = _routed(self.shaped, views), _routed(self.mixed, views)
+        return Flow(shaped, mixed, fields, self.gaps, contents=contents)
 
     def opaque(self, gap: Gap) -> Flow:
         """The result of giving the value to code that cannot be seen."""

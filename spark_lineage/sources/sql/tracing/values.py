@@ -112,9 +112,7 @@ class Unlisted(NamedTuple):
         return name not in self.without and (self.among is None or name in self.among)
 
     def value(self, name: str) -> SqlValue:
-        flow = self.whole.field(name)
-        for view in self.views:
-            flow = flow.via(view.column(name))
+        flow = self.whole.field(name).via(*[view.column(name) for view in reversed(self.views)])
         owner = self.views[-1] if self.views else self.dataset
         return SqlValue(flow, f"{self.logic}.{name}", None, owner.column(name) if owner else None)
 

@@ -135,6 +135,7 @@ final class Execution {
     putIfPresent(event, "client", client.find() ? client.group(1) : null);
     unredact(query);
     putIfPresent(event, "properties", properties.isEmpty() ? null : properties);
+    putIfPresent(event, "catalogs", query == null ? null : Catalogs.of(query));
     putIfPresent(event, "problem", problem);
     event.put("plan", plan == null ? null : new Json().raw(plan));
     return event;

@@ -68,6 +68,7 @@ class Dataset:
     #: The name's parts: (database, table), path segments, (topic,), (HBase namespace, table).
     parts: tuple[str, ...] = field(default=(), compare=False, repr=False)
     #: A path as the job spelt it, qualified and folded: catalogs hold s3 and s3a apart.
+    #: A table as a catalog calls it: OpenMetadata's FQN, or the metastore's "database.table".
     spelling: str | None = field(default=None, compare=False, repr=False)
     #: "managed", "external", "view" or "materialized_view"; or what an external dataset is.
     category: str | None = field(default=None, compare=False, repr=False)

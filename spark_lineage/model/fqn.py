@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from spark_lineage.model.dataset import Dataset, split_name
-from spark_lineage.model.resolver import Resolver
+from spark_lineage.model.resolver import Resolver, in_metastore
 
 #: Each kind of entity that lineage can join, with its collection in the REST API.
 ENTITY_KINDS = {
@@ -86,18 +86,21 @@ class FqnMapping:
         entity = _ENTITY_OF.get(dataset.kind)
         if entity is None:
             return None
-        if dataset.kind == "table" and dataset.spelling:
+        listed = in_metastore(dataset)
+        if dataset.kind == "table" and dataset.spelling and listed is dataset:
             return entity, [dataset.spelling]
         parts = dataset.parts
         found = []
         for start in range(len(parts), -1, -1):  # the most specific prefix first
             rest = parts[start:]
             for prefix, ours in self._prefixes:
-                if self._under(entity, ours, rest) == dataset:
+                if (start or listed is dataset) and self._under(entity, ours, rest) == dataset:
                     found.append((*prefix, *rest))
                     if entity == "container" and len(rest) > 1:
                         # The S3 connector makes one container of a whole structured path.
                         found.append((*prefix, "/".join(rest)))
+        if not found and listed is not dataset:  # no pair names its catalog
+            return self.entity(listed)
         if not found and dataset.kind == "table":
             database = (_DEFAULT_DATABASE,) if len(parts) == 2 else ()
             found.append((_DEFAULT_SERVICE, *database, *parts))

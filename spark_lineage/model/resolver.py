@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from spark_lineage.model import hadoop, symbols
@@ -137,9 +137,16 @@ class Resolver:
         uri = self._canonical(written)
         namespace = f"{uri.scheme}://{uri.authority}" if uri.authority else uri.scheme
         if uri.scheme == "hdfs":
-            written = uri
+            written = uri._replace(authority=self._in_its_own_case(uri.authority, written))
         spelling = str(written) if written != uri else None
         return _named("path", namespace, str(uri), uri.segments, spelling)
+
+    def _in_its_own_case(self, authority: str, written: Uri) -> str:
+        """A name service or a NameNode. Names are in lower case unless Hadoop's files list it."""
+        if authority in self.rules.name_services:
+            return authority
+        spelt = (self._default_fs.authority, written.authority)
+        return next((text for text in spelt if text.lower() == authority), authority)
 
     def _beneath_symbol(self, text: str, file: str | None, *, globs: bool, folded: bool) -> Dataset:
         """The symbol may hold the file system, so none is filled in."""
@@ -246,6 +253,22 @@ class Resolver:
             bucket, volume, manager = authority.split(".", 2)
             return Uri("ofs", manager, (volume, bucket, *uri.segments))
         return uri._replace(scheme=scheme, authority=authority)
+
+
+def in_metastore(table: Dataset, catalogs: Collection[str] = ()) -> Dataset:
+    """A table as the Hive metastore lists it, if it is there under another catalog's name.
+
+    Its spelling says that it is, or its catalog is among `catalogs`. Any other dataset stays.
+
+    >>> in_metastore(Resolver().table(["ice", "sales", "orders"]), ["ice"]).name
+    'sales.orders'
+    """
+    if table.kind != "table" or len(table.parts) != 3:
+        return table
+    name = join_name(table.parts[1:])
+    if table.parts[0] not in catalogs and table.spelling != name:
+        return table
+    return replace(table, name=name, parts=table.parts[1:], spelling=None)
 
 
 def _lowered(name: str) -> str:

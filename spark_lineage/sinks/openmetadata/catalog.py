@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from spark_lineage.model import Dataset, Process
@@ -17,6 +17,10 @@ _FIELDS = {"tables": "columns", "containers": "dataModel"}
 _STORAGE_SERVICES = {"s3": "S3", "gs": "GCS", "abfss": "ADLS"}
 _TABLE_TYPES = {"view": "View", "materialized_view": "MaterializedView", "external": "External"}
 _NAME_LENGTH = 256
+
+
+class Deleted(Refused):
+    """Someone deleted an entity that we need. It is theirs to restore."""
 
 
 class EntityLookup:
@@ -36,13 +40,27 @@ class EntityLookup:
         return None if response.status == 404 else _object(response)
 
     def find(self, collection: str, fqn: str) -> Json | None:
+        """It may be `deleted`: OpenMetadata keeps such an entity, and its name."""
         if (collection, fqn) not in self._found:
             query = {"fields": _FIELDS[collection]} if collection in _FIELDS else {}
+            query["include"] = "all"
             entity = self.get(f"{collection}/name/{segment(fqn)}", query=query)
             if entity is None:
                 return None
             self._found[collection, fqn] = entity
         return self._found[collection, fqn]
+
+    def first(self, collection: str, fqns: Iterable[str]) -> Json | None:
+        """The first of these that is live. Raises `Deleted` if there are only deleted ones."""
+        deleted = None
+        for fqn in fqns:
+            entity = self.find(collection, fqn)
+            if entity and not entity.get("deleted"):
+                return entity
+            deleted = deleted or (entity and fqn)
+        if deleted:
+            raise Deleted(deleted)
+        return None
 
     def pipeline(self, service: str, job: str) -> Json:
         name = entity_name(job)
@@ -96,13 +114,14 @@ class EntityLookup:
 
     def _ensure(self, collection: str, names: tuple[str, ...], body: Callable[[], Json]) -> Json:
         fqn = join_fqn(names)
-        if entity := self.find(collection, fqn):
+        if entity := self.first(collection, [fqn]):
             return entity
         new = {"name": entity_name(names[-1]), **body()}
-        self.request("PUT", collection, json=new, accept=(409,))  # 409: someone else was first
-        if entity := self.find(collection, fqn):
+        # A PUT would replace, or restore, one that has come since. 404: its parent has gone since.
+        self.request("POST", collection, json=new, accept=(404, 409))
+        if entity := self.first(collection, [fqn]):
             return entity
-        raise Refused(f"OpenMetadata did not create {fqn}: it may hold a deleted one of that name")
+        raise Refused(f"OpenMetadata did not create {fqn}")
 
 
 def _object(response: Response) -> Json:

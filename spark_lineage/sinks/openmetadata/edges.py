@@ -1,4 +1,4 @@
-"""The details of an edge: ours, and how they join those that are stored."""
+"""What a process says of an edge."""
 
 from __future__ import annotations
 
@@ -41,12 +41,18 @@ def _find(columns: Sequence[Json], path: FieldPath) -> str | None:
     return None
 
 
-def details(process: Process, source: EdgeEnd, target: EdgeEnd) -> tuple[Json, list[Column]]:
-    """What the process says of one edge, and the columns that its entities do not have."""
+def details(
+    process: Process, sources: Sequence[EdgeEnd], target: EdgeEnd
+) -> tuple[Json, list[Column]]:
+    """What the process says of one edge, and the columns that its entities do not have.
+
+    `sources` are our names for one entity.
+    """
+    source, datasets = sources[0], [end.dataset for end in sources]
     mapped: dict[str, Json] = {}
     unknown: dict[Column, None] = {}
     for written in _leaves(c for c in process.named_columns if c.dataset == target.dataset):
-        columns = [s.column for s in written.sources if s.column.dataset == source.dataset]
+        columns = [s.column for s in written.sources if s.column.dataset in datasets]
         to_column = target.column(written.path) if columns else None
         if to_column is None:
             unknown.update({Column(target.dataset, written.path): None} if columns else {})
@@ -62,11 +68,20 @@ def details(process: Process, source: EdgeEnd, target: EdgeEnd) -> tuple[Json, l
                 entry["function"] = written.expression
     found = {
         "source": _source(process),
-        "description": f"Recorded by spark-lineage, process {process.id}",
         "sqlQuery": process.sql,
         "columnsLineage": list(mapped.values()),
     }
     return {key: value for key, value in found.items() if value}, list(unknown)
+
+
+def settled_columns(process: Process, target: EdgeEnd) -> set[str] | None:
+    """The FQNs of the columns whose sources are all known. None if that is so of everything."""
+    if not process.gaps:
+        return None
+    names: dict[bool, set[str | None]] = {False: set(), True: set()}
+    for column in _leaves(c for c in process.named_columns if c.dataset == target.dataset):
+        names[column.incomplete].add(target.column(column.path))
+    return set(filter(None, names[False] - names[True]))
 
 
 def _leaves(columns: Iterable[OutputColumn]) -> Iterator[OutputColumn]:
@@ -83,26 +98,3 @@ def _source(process: Process) -> str:
     if process.engine == "spark" and process.evidence == "observed":
         return "SparkLineage"
     return "QueryLineage" if process.engine in ("spark", "hive", "impala") else "PipelineLineage"
-
-
-def merged(stored: Json, ours: Json) -> Json:
-    """A PUT replaces all of an edge, so it must bring back whatever others wrote there."""
-    if not stored:
-        return ours
-    result = {**ours, **stored}
-    if stored.get("description") != ours["description"]:
-        if "description" not in stored:  # our mark would later pass their SQL off as ours
-            del result["description"]
-    elif "sqlQuery" in ours:
-        result["sqlQuery"] = ours["sqlQuery"]
-    columns = [dict(entry) for entry in stored.get("columnsLineage") or []]
-    by_target = {entry.get("toColumn"): entry for entry in columns}
-    for entry in ours.get("columnsLineage", []):
-        if (known := by_target.get(entry["toColumn"])) is None:
-            columns.append(entry)
-        else:
-            united = [*(known.get("fromColumns") or []), *entry["fromColumns"]]
-            known["fromColumns"] = list(dict.fromkeys(united))
-    if columns:
-        result["columnsLineage"] = columns
-    return result

@@ -1,18 +1,21 @@
-"""Writes one edge for each input and output of a process: read, merge, then write."""
+"""Writes one edge for each input and output of a process, and takes back those that it had."""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-from spark_lineage.model import Column, Dataset, Process
+from spark_lineage.model import Dataset, Operation, Process
 from spark_lineage.model.fqn import ENTITY_KINDS, FqnMapping
 from spark_lineage.settings import Settings, naming, openmetadata
 from spark_lineage.sinks.base import Deadline, Refused, Unavailable, one_by_one
-from spark_lineage.sinks.http import HttpTransport, bearer, segment
-from spark_lineage.sinks.openmetadata.catalog import EntityLookup
-from spark_lineage.sinks.openmetadata.edges import EdgeEnd, Json, details, merged
+from spark_lineage.sinks.http import HttpTransport, bearer
+from spark_lineage.sinks.openmetadata.catalog import Deleted, EntityLookup
+from spark_lineage.sinks.openmetadata.edges import EdgeEnd, Json, details, settled_columns
+from spark_lineage.sinks.openmetadata.lineage import Upstream
+from spark_lineage.sinks.openmetadata.merging import Statement
 
 log = logging.getLogger(__name__)
 
@@ -44,35 +47,41 @@ class OpenMetadataSink:
     def _send(self, process: Process, timeout: float) -> None:
         gone = {change.dataset for change in process.changes if change.kind == "DROP"}
         outputs = [dataset for dataset in process.outputs if dataset not in gone]
-        if process.failed or process.operation == "RENAME" or not (process.inputs and outputs):
+        if process.failed or process.operation == "RENAME":
             return
         catalog = EntityLookup(self._http, Deadline(timeout))
-        missing: list[str] = []
-        sources = self._nodes((*process.inputs, *process.views), process, catalog, missing)
-        targets = self._nodes(outputs, process, catalog, missing)
-        extra: Json = {}
-        if sources and targets and self._pipeline_service:
-            pipeline = catalog.pipeline(self._pipeline_service, process.job)
-            extra["pipeline"] = {"id": pipeline["id"], "type": "pipeline"}
+        if not (process.inputs and outputs):
+            if Operation.of(process.operation).stores_query:  # it may have had inputs before
+                for target in self._nodes(outputs, process, catalog, _Lacking([], [])):
+                    self._write(process, [], target, {}, catalog)
+            return
+        lacking = _Lacking([], [])
+        sources = self._nodes((*process.inputs, *process.views), process, catalog, lacking)
+        targets = self._nodes(outputs, process, catalog, lacking)
+        pipeline = self._pipeline(process, catalog) if sources and targets else {}
         for target in targets:
-            for source in sources:
-                if unknown := _write(process, source, target, extra, catalog):
-                    names = ", ".join(map(str, unknown[:10])) + (" and more" * (len(unknown) > 10))
-                    self._warn("OpenMetadata has no column %s, so that lineage is left out", names)
-        if missing:
-            if not (sources or targets):
-                self.check(timeout)  # a wrong URL has no entities either, and is not their fault
-            raise Refused(
-                f"OpenMetadata has no {', '.join(dict.fromkeys(missing))}: ingest what is missing, "
-                "or set openmetadata.names or openmetadata.create for `flush --resend`"
-            )
+            self._write(process, sources, target, pipeline, catalog)
+        if lacking.missing and not (sources or targets):
+            self.check(timeout)  # a wrong URL has no entities either, and is not their fault
+        if reasons := lacking.reasons():
+            raise Refused(". ".join(reasons))
+
+    def _pipeline(self, process: Process, catalog: EntityLookup) -> Json:
+        if not self._pipeline_service:
+            return {}
+        try:
+            pipeline = catalog.pipeline(self._pipeline_service, process.job)
+        except Deleted as deleted:
+            self._warn("%s is deleted in OpenMetadata, so edges name no pipeline", str(deleted))
+            return {}
+        return {"pipeline": {"id": pipeline["id"], "type": "pipeline"}}
 
     def _nodes(
         self,
         datasets: Sequence[Dataset],
         process: Process,
         catalog: EntityLookup,
-        missing: list[str],
+        lacking: _Lacking,
     ) -> list[EdgeEnd]:
         nodes = []
         for dataset in datasets:
@@ -81,26 +90,50 @@ class OpenMetadataSink:
                 self._warn("%s is left out of OpenMetadata: see openmetadata.names", dataset)
                 continue
             kind, fqns = named
-            entity = next(filter(None, (catalog.find(ENTITY_KINDS[kind], f) for f in fqns)), None)
-            if entity is None and self._create:
-                entity = catalog.create(kind, fqns[0], dataset, process)
+            try:
+                entity = catalog.first(ENTITY_KINDS[kind], fqns)
+                if entity is None and self._create and process.inputs:
+                    entity = catalog.create(kind, fqns[0], dataset, process)
+            except Deleted as deleted:
+                lacking.deleted.append(str(deleted))
+                continue
             if entity is None:
-                missing.append(f"{kind} {fqns[0]}")
+                lacking.missing.append(f"{kind} {fqns[0]}")
             else:
                 nodes.append(EdgeEnd(dataset, kind, entity))
         return nodes
 
+    def _write(
+        self,
+        process: Process,
+        sources: Sequence[EdgeEnd],
+        target: EdgeEnd,
+        pipeline: Json,
+        catalog: EntityLookup,
+    ) -> None:
+        upstream = Upstream(target.reference, catalog, self._warn)
+        settled = settled_columns(process, target)
+        by_entity: dict[str, list[EdgeEnd]] = {}
+        for source in sources:  # two of our names may be one entity
+            by_entity.setdefault(source.entity["id"], []).append(source)
+        for ends in by_entity.values():
+            ours, unknown = details(process, ends, target)
+            upstream.write(ends[0].reference, Statement(process.id, ours | pipeline, settled))
+            if unknown:
+                names = ", ".join(map(str, unknown[:10])) + (" and more" * (len(unknown) > 10))
+                self._warn("OpenMetadata has no column %s, so that lineage is left out", names)
+        upstream.withdraw(Statement(process.id, {}, settled), by_entity)
 
-def _write(
-    process: Process, source: EdgeEnd, target: EdgeEnd, extra: Json, catalog: EntityLookup
-) -> list[Column]:
-    """Gives the columns that had to be left out."""
-    ours, unknown = details(process, source, target)
-    ends = "/".join(segment(node.entity["id"]) for node in (source, target))
-    answer = catalog.get(f"lineage/getLineageEdge/{ends}")
-    stored = (answer or {}).get("edge") or {}
-    united = merged(stored, ours | extra)
-    if united != stored:
-        edge = {"fromEntity": source.reference, "toEntity": target.reference}
-        catalog.request("PUT", "lineage", json={"edge": {**edge, "lineageDetails": united}})
-    return unknown
+
+class _Lacking(NamedTuple):
+    missing: list[str]
+    deleted: list[str]
+
+    def reasons(self) -> list[str]:
+        missing, deleted = (", ".join(dict.fromkeys(names)) for names in self)
+        reasons = {
+            f"OpenMetadata has no {missing}: ingest what is missing, "
+            "or set openmetadata.names or openmetadata.create for `flush --resend`": missing,
+            f"{deleted} is deleted in OpenMetadata: restore it there for `flush --resend`": deleted,
+        }
+        return [reason for reason, names in reasons.items() if names]

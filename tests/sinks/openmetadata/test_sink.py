@@ -1,48 +1,18 @@
 import copy
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from spark_lineage.model import Field, OutputColumn, Resolver
+from spark_lineage.model.fqn import FqnMapping
 from spark_lineage.settings import Settings
 from spark_lineage.settings.openmetadata import dataset_of
 from spark_lineage.sinks.base import Denied, Refused, Unavailable
 from spark_lineage.sinks.delivery import Outbox, deliver
-from spark_lineage.sinks.registry import open_sink
 from tests.sinks.atlas import samples
 from tests.sinks.atlas.samples import RUN, daily
-from tests.sinks.openmetadata.server import TOKEN, OpenMetadata
+from tests.sinks.openmetadata.server import ORDERS_TO_DAILY, SALES, columns
 from tests.support.builders import RESOLVER, process, source
-
-SALES = "hive.default.sales"
-ORDERS_TO_DAILY = (f"{SALES}.orders", f"{SALES}.daily")
-
-
-@pytest.fixture
-def catalog(http_server, monkeypatch):
-    monkeypatch.setenv("SPARK_LINEAGE_OPENMETADATA_TOKEN", TOKEN)
-    http_server.respond = catalog = OpenMetadata()
-    gps = {"name": "gps", "children": ["lat", "lon"]}
-    catalog.add("tables", f"{SALES}.orders", ["Amount", "day", "tax", gps, "a.b"])
-    catalog.add("tables", f"{SALES}.fx", ["rate"])
-    catalog.add("tables", f"{SALES}.users", ["active"])
-    catalog.add("tables", f"{SALES}.daily", ["usd", "day", "tax", gps])
-    return catalog
-
-
-@pytest.fixture
-def send(http_server, catalog):
-    def send(*processes, path="", **options):
-        settings = Settings({f"openmetadata.{name}": value for name, value in options.items()})
-        with closing(open_sink(f"openmetadata+{http_server.url}{path}", settings)) as sink:
-            sink.send(processes, 60)
-
-    return send
-
-
-def columns(edge):
-    return {entry["toColumn"]: entry["fromColumns"] for entry in edge.get("columnsLineage", [])}
 
 
 @pytest.mark.parametrize("path", ["", "/api", "/api/v1/"])
@@ -71,10 +41,11 @@ def test_a_repeat_writes_nothing_and_new_sql_replaces_our_own(send, catalog, htt
 
 
 def test_what_others_wrote_survives(send, catalog):
+    catalog.add("pipelines", "airflow.nightly")
     theirs = {
         "source": "QueryLineage",
         "sqlQuery": "theirs",
-        "pipeline": {"id": catalog.add("pipelines", "airflow.nightly")["id"], "type": "pipeline"},
+        "pipeline": catalog.reference("airflow.nightly"),
         "columnsLineage": [
             {"toColumn": f"{SALES}.daily.{name}", "fromColumns": [f"{SALES}.orders.tax"]}
             for name in ("tax", "usd")
@@ -191,8 +162,6 @@ def test_a_topics_fields_are_found_inside_its_record(send, catalog):
     ],
 )
 def test_names_map_both_ways(entity, fqn, name):
-    from spark_lineage.model.fqn import FqnMapping
-
     prefixes = {
         "warehouse.default": "",
         "trino.ice": "iceberg",
@@ -205,6 +174,21 @@ def test_names_map_both_ways(entity, fqn, name):
     dataset = mapping.dataset(entity, fqn)
     kind, candidates = mapping.entity(replace(dataset, spelling=None))
     assert (dataset.name, kind, candidates[0]) == (name, entity, fqn)
+
+
+@pytest.mark.parametrize(
+    ("names", "fqn"),
+    [
+        ({}, f"{SALES}.orders"),
+        ({"warehouse.default": ""}, "warehouse.default.sales.orders"),
+        ({"warehouse.default": "", "trino.ice": "ice"}, "trino.ice.sales.orders"),
+    ],
+)
+def test_an_iceberg_table_in_the_metastore_is_the_metastores_unless_its_catalog_has_a_pair(
+    names, fqn
+):
+    table = replace(RESOLVER.table(["ice", "sales", "orders"]), spelling="sales.orders")
+    assert FqnMapping(names, RESOLVER).entity(table) == ("table", [fqn])
 
 
 def test_failures_drops_and_renames_touch_nothing(send, http_server):

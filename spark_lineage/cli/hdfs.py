@@ -11,6 +11,7 @@ import click
 from spark_lineage.cli.options import spool_option, to_option, with_settings
 from spark_lineage.model import Process
 from spark_lineage.settings import Setting, Settings
+from spark_lineage.settings.atlas import WHOLE_TABLES
 from spark_lineage.settings.hdfs import EXCLUDE, INCLUDE
 from spark_lineage.sinks.atlas.options import read_options
 from spark_lineage.sinks.delivery import deliver
@@ -52,7 +53,8 @@ def command(arguments: tuple[str, ...], settings: Settings) -> None:
     include = _folders(settings, INCLUDE, "atlas.hdfs.lineage.whitelist.paths")
     exclude = _folders(settings, EXCLUDE, "atlas.hdfs.lineage.blacklist.paths")
     # Atlas keeps no tree of paths, and over Kafka it cannot be asked what lies beneath one.
-    itemise = any(url.startswith("atlas+kafka:") for url in urls)
+    # Beside a Hive hook, no path is deleted that way.
+    itemise = settings[WHOLE_TABLES] and any(url.startswith("atlas+kafka:") for url in urls)
     outcome = run_hdfs(arguments, settings, include, exclude, itemise=itemise)
     if outcome.processes and urls:
         _deliver(outcome.processes, settings)

@@ -19,6 +19,13 @@ def _type_names(value: Any) -> tuple[str, ...]:
     return names
 
 
+def _version(value: Any) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,3})\.([0-9]{1,3})(?:[.-].*)?", text(value).strip())
+    if not found or (version := (int(found[1]), int(found[2]))) < (2, 1):
+        raise ValueError("expected a version of Atlas, 2.1 or later")
+    return version
+
+
 PROPERTIES: Setting[str | None] = Setting(
     "atlas.properties",
     file_path,
@@ -29,7 +36,21 @@ WHOLE_TABLES = Setting(
     "atlas.whole_tables",
     flag,
     False,
-    "No Hive hook runs, so send Atlas whole tables, and their observed drops and renames.",
+    "No Hive hook runs, so send Atlas whole tables, and all observed drops and renames.",
+)
+METASTORE_CATALOGS: Setting[tuple[str, ...]] = Setting(
+    "atlas.metastore_catalogs",
+    texts,
+    (),
+    "Spark catalogs whose tables are in the Hive metastore, such as Iceberg's of `type=hive`. "
+    "The listener finds them by itself.",
+)
+VERSION: Setting[tuple[int, int] | None] = Setting(
+    "atlas.version",
+    _version,
+    None,
+    "Atlas's version: 2.1 names cloud paths differently. By default REST asks the server, "
+    "and Kafka takes it to be later.",
 )
 CLASSIFICATIONS: Setting[tuple[str, ...]] = Setting(
     "atlas.classifications", _type_names, (), "Classifications for each entity that we create."

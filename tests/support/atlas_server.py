@@ -19,6 +19,7 @@ from tests.support.shared import shared
 VERSION = "2.1.0"  # the newest whose war Maven Central has
 # The war's own Kafka client is older than a Kafka 4 broker accepts.
 KAFKA_CLIENT = "org.apache.kafka:kafka-clients:2.8.2"
+GCP_MODEL = "3060-gcp_typedefs.json"  # it came with 2.2
 MARKER = "caught-up-"
 USER, PASSWORD = "admin", "made-up-password"
 
@@ -106,16 +107,17 @@ def _allow_underscores(libraries, classes):
 class AtlasServer:
     def __init__(self, home, kafka):
         self._home, self._port = home, free_port()
-        self._kafka, self._topic = kafka, kafka.topic()
+        self._kafka, self.bootstrap, self.topic = kafka, kafka.bootstrap, kafka.topic()
         self.rest_url = f"atlas+http://127.0.0.1:{self._port}"
-        self.kafka_url = f"atlas+kafka://{kafka.bootstrap}/{self._topic}"
+        self.kafka_url = f"atlas+kafka://{kafka.bootstrap}/{self.topic}"
         self.login = {"atlas.user": USER, "atlas.password_file": str(home / "password")}
         self.log = home / "log"
 
     def start(self):
         home, conf, application = self._home, self._home / "conf", web_application()
         conf.mkdir()
-        (home / "models").symlink_to(shared("contracts/atlas-models"))
+        leave_out = shutil.ignore_patterns(GCP_MODEL)
+        shutil.copytree(shared("contracts/atlas-models"), home / "models", ignore=leave_out)
         (home / "password").write_text(PASSWORD)
         digest = hashlib.sha256(PASSWORD.encode()).hexdigest()
         (conf / "users.properties").write_text(f"{USER}=ADMIN::{digest}\n")
@@ -126,7 +128,7 @@ class AtlasServer:
                 port=self._port,
                 unused_port=free_port(),
                 bootstrap=self._kafka.bootstrap,
-                topic=self._topic,
+                topic=self.topic,
                 changes=self._kafka.topic(),
             )
         )

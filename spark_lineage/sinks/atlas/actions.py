@@ -48,9 +48,12 @@ def _stem(table: Entity) -> str:
 
 class Delete(NamedTuple):
     entities: list[Entity]
+    #: Hooks give these the same names, so each may be another's.
+    shared: bool = False
 
 
 Action = Upsert | Rename | Delete
+_SHARED_KINDS = ("path", "topic", "hbase")
 
 
 def actions(process: Process, options: AtlasOptions) -> list[Action]:
@@ -69,8 +72,10 @@ def actions(process: Process, options: AtlasOptions) -> list[Action]:
         if roots := [entity for entity in group if not is_ignored(entity, options)]:
             planned.append(Upsert(with_dependencies(roots)))
     gone = [d for change in observed if (d := _removed(change)) and _ours_to_delete(d, options)]
-    if entities := datasets.entities(d for d in dict.fromkeys(gone) if d not in outputs):
-        planned.append(Delete(entities))
+    gone = [dataset for dataset in dict.fromkeys(gone) if dataset not in outputs]
+    for shared in (False, True) if gone else ():
+        if entities := datasets.entities(d for d in gone if (d.kind in _SHARED_KINDS) == shared):
+            planned.append(Delete(entities, shared))
     return planned
 
 

@@ -73,12 +73,12 @@ class AtlasClient:
                 if not untried:
                     raise
 
-    def existing(self, keys: Iterable[Key], deadline: Deadline) -> set[Key]:
-        """Those that Atlas has, other than as the empty shells that references leave."""
+    def existing(self, keys: Iterable[Key], deadline: Deadline) -> dict[Key, Json]:
+        """The attributes of those that Atlas has, other than as shells that references left."""
         by_type: dict[str, list[str]] = {}
         for type_name, name in keys:
             by_type.setdefault(type_name, []).append(name)
-        found = set()
+        found = {}
         for type_name, names in by_type.items():
             for some in _fitting(names):
                 query = {f"attr_{i}:qualifiedName": name for i, name in enumerate(some)}
@@ -86,7 +86,8 @@ class AtlasClient:
                 path = f"/entity/bulk/uniqueAttribute/type/{type_name}"
                 for entity in self.call("GET", path, deadline, query=query).get("entities", []):
                     if not entity.get("isIncomplete"):
-                        found.add((type_name, entity["attributes"]["qualifiedName"]))
+                        attributes = entity["attributes"]
+                        found[type_name, attributes["qualifiedName"]] = attributes
         return found
 
     def on_entity(self, method: str, key: Key, deadline: Deadline, **details: Any) -> Json:

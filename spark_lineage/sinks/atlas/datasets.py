@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from spark_lineage.model import Column, Dataset, Field
+from spark_lineage.model.resolver import in_metastore
 from spark_lineage.sinks.atlas.entity import Claim, Entity, Parent
 from spark_lineage.sinks.atlas.options import AtlasOptions, matches
 from spark_lineage.sinks.atlas.paths import path_entity
 
 UNKNOWN_TYPE = "unknown"
+_UNDESCRIBED = Field("")
 _TABLE_TYPES = {
     "managed": "MANAGED_TABLE",
     "external": "EXTERNAL_TABLE",
@@ -19,8 +21,10 @@ _TABLE_TYPES = {
 
 
 def hook_reports(dataset: Dataset, options: AtlasOptions) -> bool:
-    """Whether a Hive hook keeps this dataset up to date. None sees Spark's other catalogs."""
-    return dataset.kind == "table" and len(dataset.parts) <= 2 and not options.whole_tables
+    """Whether a Hive hook keeps this dataset up to date. It sees only the metastore."""
+    if dataset.kind != "table" or options.whole_tables:
+        return False
+    return len(in_metastore(dataset, options.metastore_catalogs).parts) <= 2
 
 
 def is_ignored(entity: Entity, options: AtlasOptions) -> bool:
@@ -30,80 +34,89 @@ def is_ignored(entity: Entity, options: AtlasOptions) -> bool:
     return bool(patterns) and any(matches(patterns, e.qualified_name) for e in entity.ancestry())
 
 
+class _Columns(dict[str, Entity | None]):
+    """The entities of one dataset's columns, by name. Each is made when it is first asked for."""
+
+    def __init__(self, dataset: Dataset, options: AtlasOptions) -> None:
+        owner = _KINDS[dataset.kind](dataset, options)
+        self.dataset = dataset
+        self.owner = None if is_ignored(owner, options) else owner
+        self._options = options
+        self._positions = {field.name: position for position, field in enumerate(dataset.schema)}
+        self._parent = Parent("table", f"{owner.type}_columns", owner)
+        namespaces = {"table": options.namespace_of(dataset), "jdbc": dataset.namespace}
+        self._suffix = f"@{namespaces.get(dataset.kind, options.namespace)}"
+        self._stem = owner.qualified_name.removesuffix(self._suffix)
+        is_pruned = dataset.kind == "table" and matches(options.pruned_tables, owner.qualified_name)
+        self._has_columns = self.owner is not None and not is_pruned
+
+    def __missing__(self, name: str) -> Entity | None:
+        entity = self._column(name) if self._has_columns else None
+        if entity and self._options.ignored_entities and is_ignored(entity, self._options):
+            entity = None
+        self[name] = entity
+        return entity
+
+    def _column(self, name: str) -> Entity:
+        kind, parent = self.dataset.kind, self._parent
+        if kind not in ("table", "jdbc"):
+            # Atlas has no type for these columns, but any DataSet can be a node of lineage.
+            return Entity("DataSet", f"{self._stem}#{name}{self._suffix}", name)
+        qualified = f"{self._stem}.{name}{self._suffix}"
+        if kind == "jdbc":
+            return Entity("rdbms_column", qualified, name, {}, parent)
+        position = self._positions.get(name)
+        field = _UNDESCRIBED if position is None else self.dataset.schema[position]
+        known = {"type": field.type or UNKNOWN_TYPE, "position": position, "comment": field.comment}
+        claim = parent.entity.claim
+        if claim is not Claim.REFERENCE:
+            claim = Claim.OWN if field.type else Claim.SHARED
+        return Entity("hive_column", qualified, name, known, parent, claim)
+
+
 class DatasetEntities:
     """The entities of one process's datasets. None stands for what the user has Atlas ignore."""
 
     def __init__(self, described: Iterable[Dataset], options: AtlasOptions) -> None:
         self._options = options
-        self._described = {dataset: dataset for dataset in described}
-        self._entities: dict[Dataset, Entity | None] = {}
-        self._columns: dict[tuple[Dataset, str], Entity | None] = {}
-        self._fields: dict[Dataset, dict[str, tuple[int, Field]]] = {}
+        self._known = {(d.namespace, d.name): _Columns(d, options) for d in described}
 
     def entity(self, dataset: Dataset) -> Entity | None:
-        if dataset not in self._entities:
-            entity = _KINDS[dataset.kind](self._described.get(dataset, dataset), self._options)
-            self._entities[dataset] = None if is_ignored(entity, self._options) else entity
-        return self._entities[dataset]
+        return self._columns(dataset).owner
 
     def entities(self, datasets: Iterable[Dataset]) -> list[Entity]:
         return [entity for dataset in datasets if (entity := self.entity(dataset))]
 
     def column(self, column: Column) -> Entity | None:
         """Atlas has no nested columns, so a field counts as its top-level column."""
-        if not column.path:
-            return self.entity(column.dataset)
-        key = column.dataset, column.path[0]
-        if key not in self._columns:
-            entity = self._column(*key)
-            self._columns[key] = None if entity and is_ignored(entity, self._options) else entity
-        return self._columns[key]
+        dataset, path = column
+        columns = self._columns(dataset)
+        return columns[path[0]] if path else columns.owner
 
     def whole(self, dataset: Dataset) -> Iterator[Entity]:
         """All that we have to say about a dataset, whether or not any lineage leads to it."""
-        entity = self.entity(dataset)
-        if entity is None or entity.claim is Claim.REFERENCE:
+        columns = self._columns(dataset)
+        if columns.owner is None or columns.owner.claim is Claim.REFERENCE:
             return
-        yield entity
+        yield columns.owner
         if dataset.kind == "table":
-            columns = (self.column(dataset.column(name)) for name in self._schema(dataset))
-            yield from filter(None, columns)
+            yield from filter(None, (columns[field.name] for field in columns.dataset.schema))
 
-    def _column(self, dataset: Dataset, name: str) -> Entity | None:
-        owner = self.entity(dataset)
-        if owner is None:
-            return None
-        if owner.type == "hive_table":
-            if matches(self._options.pruned_tables, owner.qualified_name):
-                return None
-            position, field = self._schema(dataset).get(name, (None, Field(name)))
-            return _hive_column(owner, self._options.namespace_of(dataset), field, position)
-        if owner.type == "rdbms_table":
-            parent = Parent("table", "rdbms_table_columns", owner)
-            qualified = _extended(owner, f".{name}", dataset.namespace)
-            return Entity("rdbms_column", qualified, name=name, attributes={}, parent=parent)
-        # Atlas has no type for these columns, but any DataSet can be a node of lineage.
-        qualified = _extended(owner, f"#{name}", self._options.namespace)
-        return Entity("DataSet", qualified, name, {"description": f"Column of {dataset.name}"})
-
-    def _schema(self, dataset: Dataset) -> dict[str, tuple[int, Field]]:
-        if dataset not in self._fields:
-            fields = enumerate(self._described.get(dataset, dataset).schema)
-            self._fields[dataset] = {field.name: (position, field) for position, field in fields}
-        return self._fields[dataset]
-
-
-def _extended(owner: Entity, addition: str, namespace: str) -> str:
-    return f"{owner.qualified_name.removesuffix(f'@{namespace}')}{addition}@{namespace}"
+    def _columns(self, dataset: Dataset) -> _Columns:
+        key = dataset.namespace, dataset.name
+        if (columns := self._known.get(key)) is None:
+            columns = self._known[key] = _Columns(dataset, self._options)
+        return columns
 
 
 def _table(dataset: Dataset, options: AtlasOptions) -> Entity:
     namespace = options.namespace_of(dataset)
-    *container, name = dataset.parts
+    parts = in_metastore(dataset, options.metastore_catalogs).parts
+    *container, name = parts
     database = container[0] if len(container) == 1 else f"{container[0]}:{'.'.join(container[1:])}"
     hooked = hook_reports(dataset, options)
     owner = Entity("hive_db", f"{database}@{namespace}", database, {"clusterName": namespace})
-    table = Entity("hive_table", f"{'.'.join(dataset.parts)}@{namespace}", name)
+    table = Entity("hive_table", f"{'.'.join(parts)}@{namespace}", name)
     table.parent = Parent("db", "hive_table_db", owner)
     if hooked:
         table.claim = owner.claim = Claim.REFERENCE
@@ -113,22 +126,6 @@ def _table(dataset: Dataset, options: AtlasOptions) -> Entity:
         if dataset.location:
             table.attributes["parameters"] = {"location": dataset.location.name}
     return table
-
-
-def _hive_column(table: Entity, namespace: str, field: Field, position: int | None) -> Entity:
-    claim = Claim.OWN if field.type else Claim.SHARED
-    return Entity(
-        "hive_column",
-        _extended(table, f".{field.name}", namespace),
-        name=field.name,
-        attributes={
-            "type": field.type or UNKNOWN_TYPE,
-            "position": position,
-            "comment": field.comment,
-        },
-        parent=Parent("table", "hive_table_columns", table),
-        claim=Claim.REFERENCE if table.claim is Claim.REFERENCE else claim,
-    )
 
 
 def _jdbc(dataset: Dataset, options: AtlasOptions) -> Entity:
@@ -169,7 +166,7 @@ def _external(dataset: Dataset, options: AtlasOptions) -> Entity:
     kind = dataset.category or dataset.namespace
     name = dataset.parts[-1] if dataset.parts else dataset.name
     qualified = f"{dataset.name}@{options.namespace}"
-    return Entity("DataSet", qualified, f"{name} ({kind})", {"description": f"Kind: {kind}"})
+    return Entity("DataSet", qualified, f"{name} ({kind})")
 
 
 _KINDS: dict[str, Callable[[Dataset, AtlasOptions], Entity]] = {

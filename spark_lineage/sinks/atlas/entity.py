@@ -46,10 +46,10 @@ class Entity:
     outputs: Sequence[Entity] | None = None
     labels: tuple[str, ...] = ()
     classifications: tuple[str, ...] = ()
+    key: Key = field(init=False)
 
-    @property
-    def key(self) -> Key:
-        return self.type, self.qualified_name
+    def __post_init__(self) -> None:
+        self.key = self.type, self.qualified_name
 
     def ancestry(self) -> Iterator[Entity]:
         """This entity, then its parents."""
@@ -67,16 +67,20 @@ def with_dependencies(roots: Iterable[Entity]) -> list[Entity]:
     """Each entity once, after all that it links to."""
     found: dict[Key, Entity] = {}
 
-    def visit(entity: Entity) -> None:
-        if entity.key in found:
-            return
-        for member in reversed([e for e in entity.ancestry() if e.key not in found]):
-            for linked in (*(member.inputs or ()), *(member.outputs or ())):
-                visit(linked)
-            found[member.key] = member
+    def visit(entities: Iterable[Entity]) -> None:
+        for entity in entities:
+            if entity.key in found:
+                continue
+            if entity.parent and entity.parent.entity.key not in found:
+                # From the top, as a path may be deeper than Python's stack.
+                visit(reversed(list(entity.parent.entity.ancestry())))
+            if entity.inputs:
+                visit(entity.inputs)
+            if entity.outputs:
+                visit(entity.outputs)
+            found[entity.key] = entity
 
-    for root in roots:
-        visit(root)
+    visit(roots)
     return list(found.values())
 
 
@@ -84,32 +88,39 @@ def encode(entities: Sequence[Entity], classifications: Sequence[str]) -> Json:
     """One request's entities. Links among them go by GUID, and all others by qualified name."""
     guids = {entity.key: f"-{number}" for number, entity in enumerate(entities, 1)}
 
-    def link(entity: Entity) -> Json:
-        guid = guids.get(entity.key)
-        return {"typeName": entity.type, "guid": guid} if guid else reference(entity.key)
+    def link(key: Key) -> Json:
+        guid = guids.get(key)
+        return {"typeName": key[0], "guid": guid} if guid else reference(key)
+
+    def each_once(linked: Sequence[Entity]) -> list[Json]:
+        if len(linked) == 1:
+            return [link(linked[0].key)]
+        return [link(key) for key in {entity.key: None for entity in linked}]
 
     encoded = []
     for entity in entities:
         attributes = {"qualifiedName": entity.qualified_name, "name": indexable(entity.name)}
-        attributes.update({k: v for k, v in entity.attributes.items() if v is not None})
+        for name, value in entity.attributes.items():
+            if value is not None:
+                attributes[name] = value
         record: Json = {"typeName": entity.type, "guid": guids[entity.key]}
         record["attributes"] = attributes
         links: Json = {}
         if parent := entity.parent:
-            links[parent.attribute] = link(parent.entity)
-            links[parent.attribute]["relationshipType"] = parent.relationship
-        for side, linked in (("inputs", entity.inputs), ("outputs", entity.outputs)):
-            if linked is not None:
-                links[side] = [link(one) for one in {e.key: e for e in linked}.values()]
+            links[parent.attribute] = upward = link(parent.entity.key)
+            upward["relationshipType"] = parent.relationship
+        if entity.inputs is not None:
+            links["inputs"] = each_once(entity.inputs)
+        if entity.outputs is not None:
+            links["outputs"] = each_once(entity.outputs)
         if links:
             record["relationshipAttributes"] = links
         if entity.labels:
             record["labels"] = list(entity.labels)
-        if tags := (*classifications, *entity.classifications):
+        if classifications or entity.classifications:
+            tags = dict.fromkeys((*classifications, *entity.classifications))
             # Propagated, a tag would spread to tables that are not ours.
-            record["classifications"] = [
-                {"typeName": tag, "propagate": False} for tag in dict.fromkeys(tags)
-            ]
+            record["classifications"] = [{"typeName": tag, "propagate": False} for tag in tags]
         encoded.append(record)
     return {"entities": encoded, "referredEntities": {}}
 

@@ -47,6 +47,8 @@ def envelopes(process: Process, options: AtlasOptions, now: int | None = None) -
 
 def _bodies(action: Action, options: AtlasOptions) -> Iterator[Json]:
     if isinstance(action, Delete):
+        if action.shared and not options.whole_tables:
+            return  # a message cannot ask whose they are
         for start in range(0, len(action.entities), _DELETES_PER_MESSAGE):
             some = action.entities[start : start + _DELETES_PER_MESSAGE]
             yield {"type": "ENTITY_DELETE_V2", "entities": [reference(e.key) for e in some]}

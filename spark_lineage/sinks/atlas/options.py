@@ -26,6 +26,9 @@ class AtlasOptions:
     #: What the model calls the same cluster.
     cluster: str
     whole_tables: bool
+    metastore_catalogs: frozenset[str]
+    #: It has no GCS types, and its hooks end an ADLS folder's name with a slash.
+    is_2_1: bool
     steps: bool
     own_types: bool
     classifications: tuple[str, ...]
@@ -56,6 +59,8 @@ def read_options(settings: Settings) -> AtlasOptions:
         namespace=cluster if NAMESPACE in settings else [cluster, *split_list(named)][-1],
         cluster=cluster,
         whole_tables=settings[atlas.WHOLE_TABLES],
+        metastore_catalogs=frozenset(name.lower() for name in settings[atlas.METASTORE_CATALOGS]),
+        is_2_1=settings[atlas.VERSION] == (2, 1),
         steps=settings[atlas.STEPS],
         own_types=settings[atlas.OWN_TYPES],
         classifications=settings[atlas.CLASSIFICATIONS],

@@ -39,7 +39,7 @@ def _prefixes(segments: tuple[str, ...]) -> list[tuple[str, ...]]:
 
 def _other(uri: Uri, options: AtlasOptions) -> Entity:
     path, name = _hadoop_spelling(uri), _path(uri.segments)
-    if options.lowercase_paths:
+    if options.lowercase_paths and uri.scheme == "hdfs":
         path, name = path.lower(), name.lower()
     qualified = f"{path}@{options.namespace}" if path.startswith("hdfs://") else path.lower()
     return Entity("hdfs_path", qualified, name, {"path": path, "clusterName": options.namespace})
@@ -68,13 +68,8 @@ def _s3(uri: Uri, options: AtlasOptions) -> Entity:
         owner = Entity("aws_s3_bucket", root + suffix, bucket)
         parent = Parent("bucket", "aws_s3_bucket_aws_s3_pseudo_dirs", owner)
         qualified = root + prefix + suffix
-        return Entity(
-            "aws_s3_pseudo_dir",
-            qualified,
-            name=prefix,
-            attributes={"objectPrefix": prefix},
-            parent=parent,
-        )
+        folder = Entity("aws_s3_pseudo_dir", qualified, prefix, {"objectPrefix": prefix}, parent)
+        return _apart_from_other_buckets(folder, root, options)
     entity = Entity("aws_s3_v2_bucket", root + suffix, bucket)
     for segments in _prefixes(uri.segments):
         entity = Entity(
@@ -84,7 +79,20 @@ def _s3(uri: Uri, options: AtlasOptions) -> Entity:
             attributes={"objectPrefix": _folder(segments)},
             parent=Parent("container", "aws_s3_v2_container_contained", entity),
         )
+        if options.is_2_1:
+            _apart_from_other_buckets(entity, root, options)
     return entity
+
+
+def _apart_from_other_buckets(folder: Entity, bucket: str, options: AtlasOptions) -> Entity:
+    """For a type whose `objectPrefix` is unique.
+
+    Atlas would take another bucket's folder of that prefix for this one, and rename it. So a folder
+    that we create has the bucket in its prefix, and one that a hook may have made is only named.
+    """
+    folder.attributes["objectPrefix"] = bucket + folder.attributes["objectPrefix"]
+    folder.claim = Claim.SHARED if options.whole_tables else Claim.REFERENCE
+    return folder
 
 
 def _adls(uri: Uri, options: AtlasOptions) -> Entity:
@@ -100,7 +108,7 @@ def _adls(uri: Uri, options: AtlasOptions) -> Entity:
     )
     for segments in _prefixes(uri.segments):
         parent = Parent("parent", "adls_gen2_parent_children", entity)
-        qualified = root + _path(segments) + suffix
+        qualified = root + (_folder if options.is_2_1 else _path)(segments) + suffix
         entity = Entity(
             "adls_gen2_directory", qualified, name=segments[-1], attributes={}, parent=parent
         )
@@ -108,6 +116,8 @@ def _adls(uri: Uri, options: AtlasOptions) -> Entity:
 
 
 def _gcs(uri: Uri, options: AtlasOptions) -> Entity:
+    if options.is_2_1:
+        return _other(uri, options)
     root, suffix = f"gs://{uri.authority}".lower(), f"@{options.namespace}"
     entity = Entity("gcp_storage_bucket", root + suffix, uri.authority)
     for segments in _prefixes(uri.segments):

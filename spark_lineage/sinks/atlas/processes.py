@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -28,11 +29,17 @@ _ENGINES = {
     ),
 }
 _ANY_ENGINE = _Types("Process", "Process")
+_WORDS = {dependency: dependency.value for dependency in Dependency}
 
 
 def qualified_name(process: Process, options: AtlasOptions) -> str:
     """The id alone would do, but Atlas shows a Hive process by its qualified name."""
     return f"{_title(process)}:{process.id}@{options.namespace}"
+
+
+def is_ours(qualified_name: str) -> bool:
+    """Whether we gave this name, to a process, its column lineage or a step. Each holds an id."""
+    return bool(re.search(r":[0-9a-f]{24}[:@]", qualified_name))
 
 
 def _title(process: Process) -> str:
@@ -116,16 +123,17 @@ def _describe_query(
 def _column_lineage(
     process: Process, owner: Entity, types: _Types, datasets: DatasetEntities
 ) -> Iterator[Entity]:
-    targets: dict[Column, list[OutputColumn]] = {}
+    targets: dict[Entity, tuple[Column, list[OutputColumn]]] = {}
     for written in process.named_columns:
-        if written.column is not None:
-            targets.setdefault(written.column.root, []).append(written)
+        if written.dataset is not None:
+            target = Column(written.dataset, written.path[:1])
+            if output := datasets.column(target):
+                targets.setdefault(output, (target, []))[1].append(written)
     parent = Parent(*types.link, owner) if types.link else None
-    for target, parts in targets.items():
+    for output, (target, parts) in targets.items():
         sources = [source for part in parts for source in part.sources]
         inputs = [entity for source in sources if (entity := datasets.column(source.column))]
-        output = datasets.column(target)
-        if output is None or not inputs:
+        if not inputs:
             continue
         # The outputs of a multi-insert may have columns of one name.
         name = target.name if len(process.outputs) == 1 else str(target)
@@ -170,8 +178,8 @@ def _description(process: Process) -> str:
 
 
 def _listed(sources: Iterable[Source]) -> list[str]:
-    lines = (
-        f"{source.dependency.value}: {source.column}{' (possibly)' if source.opaque else ''}"
+    lines = {
+        f"{_WORDS[source.dependency]}: {source.column}{' (possibly)' * source.opaque}": None
         for source in sources
-    )
-    return list(dict.fromkeys(lines))
+    }
+    return list(lines)

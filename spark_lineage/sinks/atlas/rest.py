@@ -7,13 +7,16 @@ from dataclasses import replace
 
 from spark_lineage.errors import UsageError
 from spark_lineage.model import Process
-from spark_lineage.settings import Settings
+from spark_lineage.model.resolver import in_metastore
+from spark_lineage.settings import Settings, atlas
 from spark_lineage.sinks.atlas import typedefs
-from spark_lineage.sinks.atlas.actions import Action, Delete, Rename, Upsert, actions
+from spark_lineage.sinks.atlas.actions import Action, Rename, Upsert, actions
 from spark_lineage.sinks.atlas.client import AtlasClient
+from spark_lineage.sinks.atlas.datasets import DatasetEntities
+from spark_lineage.sinks.atlas.deletion import Deletion
 from spark_lineage.sinks.atlas.entity import Claim, Entity, Json, Key, encode
 from spark_lineage.sinks.atlas.options import read_options
-from spark_lineage.sinks.base import Deadline, one_by_one
+from spark_lineage.sinks.base import Deadline, Refused, one_by_one
 
 _ENTITIES_PER_REQUEST = 50
 
@@ -22,9 +25,10 @@ class RestSink:
     def __init__(self, url: str, settings: Settings) -> None:
         self._options = read_options(settings)
         self._client = AtlasClient(url, settings, self._options.properties)
+        self._settings = settings
         self._has_types = False
         # A wide process may outlast one attempt. The next goes on from where it stopped.
-        self._unfinished: tuple[Process, int] | None = None
+        self._unfinished: tuple[Process, int, Deletion] | None = None
 
     def send(self, processes: Sequence[Process], timeout: float) -> None:
         one_by_one(processes, timeout, self._send)
@@ -37,30 +41,60 @@ class RestSink:
 
     def _send(self, process: Process, timeout: float) -> None:
         deadline = Deadline(timeout)
+        if not self._has_types and actions(process, self._options):
+            self._learn_types(deadline)
         planned = list(_in_pieces(actions(process, self._options)))
-        if planned and not self._has_types:
-            self._require_types(deadline)
-        done = self._unfinished[1] if self._unfinished and self._unfinished[0] == process else 0
+        if self._unfinished and self._unfinished[0] == process:
+            _, done, deletion = self._unfinished
+        else:
+            done, deletion = 0, Deletion(self._client, self._options)
+        if process.evidence == "declared" and atlas.METASTORE_CATALOGS not in self._settings:
+            self._refuse_a_second_table(process, deadline)
         for position, action in enumerate(planned[done:], done):
-            self._unfinished = process, position
+            self._unfinished = process, position, deletion
             if isinstance(action, Upsert):
                 self._upsert(action.entities, deadline)
             elif isinstance(action, Rename):
                 self._rename(action, process, deadline)
+            elif action.shared:
+                deletion.delete(action.entities[0], deadline)
             else:
-                self._delete(action, deadline)
+                self._client.on_entity("DELETE", action.entities[0].key, deadline)
         self._unfinished = None
 
-    def _require_types(self, deadline: Deadline) -> None:
+    def _learn_types(self, deadline: Deadline) -> None:
         if self._options.own_types and not self._client.has_type(typedefs.NAME_NODE, deadline):
             raise UsageError("atlas.own_types is set: run `spark-lineage atlas-types` first")
         self._client.install(typedefs.classification_types(self._options.classifications), deadline)
+        if atlas.VERSION not in self._settings:
+            # Its types tell more than its number: vendors add later ones to what they call 2.1.
+            is_later = self._client.has_type("gcp_storage_bucket", deadline)
+            self._options = replace(self._options, is_2_1=not is_later)
         self._has_types = True
 
+    def _refuse_a_second_table(self, process: Process, deadline: Deadline) -> None:
+        """Source code does not say whether a catalog is the metastore, and we do not guess."""
+        entities = DatasetEntities((), self._options)
+        for table in process.datasets:
+            if table.kind != "table" or len(table.parts) != 3:
+                continue
+            keys = [e.key for e in entities.entities([table, in_metastore(table, table.parts[:1])])]
+            found = self._client.existing(keys, deadline)
+            if len(set(keys)) == 2 and list(found) == keys[1:] and _is_iceberg(found[keys[1]]):
+                raise Refused(
+                    f"{table} may be Atlas's Iceberg table {keys[1][1]}. For `flush --resend`, set "
+                    f"atlas.metastore_catalogs to {table.parts[0]} if it is, or to [] if not"
+                )
+
     def _upsert(self, entities: list[Entity], deadline: Deadline) -> None:
-        others = (entity.key for entity in entities if entity.claim is not Claim.OWN)
-        existing = self._client.existing(others, deadline)
-        if wanted := [entity for entity in entities if entity.key not in existing]:
+        asked = [e for e in entities if e.claim is not Claim.OWN or "parameters" in e.attributes]
+        existing = self._client.existing((entity.key for entity in asked), deadline)
+        wanted = [e for e in entities if e.claim is Claim.OWN or e.key not in existing]
+        for entity in wanted:
+            if stored := existing.get(entity.key, {}).get("parameters"):
+                # Atlas replaces a map whole.
+                entity.attributes["parameters"] = stored | entity.attributes["parameters"]
+        if wanted:
             body = encode(wanted, self._options.classifications)
             self._client.call("POST", "/entity/bulk", deadline, json=body)
 
@@ -85,27 +119,9 @@ class RestSink:
         entity = {"typeName": key[0], "attributes": attributes}
         self._client.on_entity("PUT", key, deadline, json={"entity": entity})
 
-    def _delete(self, delete: Delete, deadline: Deadline) -> None:
-        for entity in delete.entities:
-            for key in (*self._beneath(entity, deadline), entity.key):
-                self._client.on_entity("DELETE", key, deadline)
 
-    def _beneath(self, entity: Entity, deadline: Deadline) -> Iterator[Key]:
-        """What Atlas does not know to be part of a path: its columns, and the paths inside it."""
-        if entity.type in ("hive_table", "rdbms_table"):
-            return
-        suffix = f"@{self._options.namespace}"
-        path = entity.qualified_name.removesuffix(suffix)
-        inside = path.rstrip("/") + "/"
-        is_flat = entity.type == "hdfs_path"
-        if is_flat:
-            ending = entity.qualified_name.removeprefix(path)
-            paths = self._client.starting_with("hdfs_path", inside, deadline)
-            yield from (("hdfs_path", name) for name in paths if name.endswith(ending))
-        is_folder = is_flat or path == inside
-        for prefix in dict.fromkeys([inside, f"{path}#"] if is_folder else [f"{path}#"]):
-            columns = self._client.starting_with("DataSet", prefix, deadline)
-            yield from (("DataSet", name) for name in columns if name.endswith(suffix))
+def _is_iceberg(attributes: Json) -> bool:
+    return str((attributes.get("parameters") or {}).get("table_type")).upper() == "ICEBERG"
 
 
 def _in_pieces(planned: list[Action]) -> Iterator[Action]:
@@ -115,4 +131,4 @@ def _in_pieces(planned: list[Action]) -> Iterator[Action]:
             continue
         size = _ENTITIES_PER_REQUEST if isinstance(action, Upsert) else 1
         for start in range(0, len(action.entities), size):
-            yield type(action)(action.entities[start : start + size])
+            yield action._replace(entities=action.entities[start : start + size])

@@ -112,7 +112,7 @@ class TransferRecorder(NamedTuple):
         removed = source if self.request.removes_sources else None
         if not any(end and self.capture.includes(end.exact) for end in (source, target)):
             for folder in self.capture.included_beneath(removed.exact) if removed else ():
-                yield self._deletion(self._end(folder.name))
+                yield self._deletion(self._end(folder.spelling or folder.name))
         elif target is None:
             assert source is not None
             yield self._deletion(source)

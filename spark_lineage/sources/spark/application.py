@@ -17,6 +17,7 @@ from spark_lineage.settings.delivery import SELECTS
 from spark_lineage.settings.general import JOB
 from spark_lineage.settings.values import Settings
 from spark_lineage.sources.spark import commands, gaps, runs
+from spark_lineage.sources.spark.catalogs import metastore_catalogs
 from spark_lineage.sources.spark.commands import Action
 from spark_lineage.sources.spark.conditions import as_it_happened
 from spark_lineage.sources.spark.datasets import Datasets
@@ -118,7 +119,11 @@ class ApplicationReader:
         plan = (root and root.get("plan")) or {}
         query = plan.get("stream")
         actions: list[Action] = []
-        self._context.fetches.client = (root or nested[0]).get("client")
+        first = root or nested[0]
+        self._context.fetches.client = first.get("client")
+        self._context.datasets.metastore_catalogs = metastore_catalogs(
+            first.get("catalogs") or {}, self._header.get("metastore")
+        )
         if plan and not query:  # a command's own checkpoints are of no use after it
             nested = [event for event in nested if not (event.get("plan") or {}).get("checkpoint")]
         with ExitStack() as batch:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from spark_lineage.model import Dataset, Field, Resolver, split_name
+from spark_lineage.model import Dataset, Field, Resolver, join_name, split_name
 from spark_lineage.sources.spark.connectors import (
     added_columns,
     format_of,
@@ -64,6 +64,8 @@ class Datasets:
         self.resolver = resolver
         self._metastore = metastore
         self._directory = directory
+        #: Those of the session whose plan is being read.
+        self.metastore_catalogs: frozenset[str] = frozenset()
         # A plan names the same few folders many times.
         self.path = lru_cache(maxsize=256)(self._path)
 
@@ -71,6 +73,8 @@ class Datasets:
         if _IS_PATH.match(parts[-1]):  # delta.`/lake/orders`
             return self.path(parts[-1])
         table = self.resolver.table(parts)
+        if len(table.parts) == 3 and parts[0].lower() in self.metastore_catalogs:
+            return replace(table, spelling=join_name(table.parts[1:]))
         return replace(table, metastore=self._metastore) if len(table.parts) == 2 else table
 
     def _path(self, text: str, *, globs: bool = False, local: bool = False) -> Dataset:

@@ -165,9 +165,12 @@ def test_plain_ddl_is_a_table_and_no_process(sent):
         (table("d.t"), "declared", True, []),
         (replace(table("d.t"), temporary=True), "observed", True, []),
         (table("iceberg.d.t"), "observed", False, [("hive_table", "iceberg.d.t@primary")]),
-        (RESOLVER.path("hdfs://ns/a"), "observed", False, [("hdfs_path", "hdfs://ns/a@primary")]),
-        (RESOLVER.path("hdfs://ns/a"), "declared", False, []),
-        (RESOLVER.path("s3://lake"), "observed", False, []),
+        (RESOLVER.path("hdfs://ns/a"), "observed", True, [("hdfs_path", "hdfs://ns/a@primary")]),
+        (RESOLVER.path("hdfs://ns/a"), "observed", False, []),
+        (RESOLVER.hbase("a"), "observed", False, []),
+        (replace(table("iceberg.d.t"), spelling="d.t"), "observed", False, []),
+        (RESOLVER.path("hdfs://ns/a"), "declared", True, []),
+        (RESOLVER.path("s3://lake"), "observed", True, []),
     ],
 )
 def test_only_an_observed_drop_that_no_hook_reports_deletes(
@@ -199,7 +202,8 @@ def test_a_declared_rename_is_only_lineage(sent):
 
 
 def test_a_move_is_a_process_and_then_a_delete(sent):
-    received = sent(samples.move(RESOLVER.path("hdfs://ns/a"), RESOLVER.path("hdfs://ns/b")))
+    moved = samples.move(RESOLVER.path("hdfs://ns/a"), RESOLVER.path("hdfs://ns/b"))
+    received = sent(moved, whole_tables=True)
     assert [body["type"] for body in received.bodies] == ["ENTITY_CREATE_V2", "ENTITY_DELETE_V2"]
     assert received.deleted == [("hdfs_path", "hdfs://ns/a@primary")]
 

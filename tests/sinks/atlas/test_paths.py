@@ -10,6 +10,8 @@ URIS = [
     "hdfs://nn:8020/Data/raw",
     "hdfs://ns1/Data/a b/ü%20",
     "hdfs://nn:8020/",
+    "hdfs://NameService1/Data",
+    "hdfs://NN.Corp:8020/Data",
     "s3://lake/Raw/fx",
     "s3a://lake/Raw/fx/",
     "s3a://lake/",
@@ -53,8 +55,14 @@ def test_a_path_and_its_parents_are_the_hive_hooks(
         f"atlas.hook.hive.aws_s3.atlas.model.version={s3_model}\n"
         f"atlas.hook.hive.hdfs_path.convert_to_lowercase={lowercase}\n"
     )
-    received = validate_atlas(copy_to(uri, Settings({"atlas.properties": tmp_path})))
-    own, chain = validate_atlas.path(uri, s3_model, lowercase)
+    settings = Settings({"atlas.properties": tmp_path, "atlas.whole_tables": True})
+    received = validate_atlas(copy_to(uri, settings))
+    # The Hive hook's BaseHiveEvent asks for lower case only on HDFS.
+    own, chain = validate_atlas.path(uri, s3_model, lowercase and uri.startswith("hdfs://"))
+    if own["typeName"] == "aws_s3_pseudo_dir":  # its prefix is unique, so ours has the bucket
+        prefix = own["attributes"]["qualifiedName"].removesuffix("@primary")
+        chain = [own if e["guid"] == own["guid"] else e for e in chain]
+        own["attributes"]["objectPrefix"] = prefix
 
     assert described(received.entities()[1:-1]) == described(chain)
     [(_, outputs)] = received.processes().values()

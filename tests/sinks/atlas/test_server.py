@@ -13,27 +13,11 @@ from spark_lineage.sinks.atlas import open_sink
 from spark_lineage.sinks.base import Denied
 from tests.sinks.atlas import samples
 from tests.sinks.atlas.samples import RUN, daily, table
+from tests.support.atlas_server import GCP_MODEL
 from tests.support.builders import RESOLVER, process
+from tests.support.shared import shared
 
 pytestmark = pytest.mark.atlas_server
-
-
-@pytest.fixture(params=["kafka", "rest"])
-def route(request):
-    return request.param
-
-
-@pytest.fixture
-def send(atlas_server, route):
-    def send(*processes, **options):
-        settings = {f"atlas.{name}": value for name, value in options.items()}
-        url = atlas_server.kafka_url if route == "kafka" else atlas_server.rest_url
-        with closing(open_sink(url, Settings(settings | atlas_server.login))) as sink:
-            sink.send(processes, 600)
-        if route == "kafka":
-            atlas_server.catch_up()
-
-    return send
 
 
 def named(found, *types):
@@ -140,8 +124,8 @@ def test_former_inputs_leave_the_process_but_keep_showing_in_lineage(atlas_serve
 
 def test_every_store_is_accepted(atlas_server, send, route):
     written = samples.every_store(f"stores_{route}")
-    send(written)
-    send(written)
+    send(written, version="2.1")
+    send(written, version="2.1")
     for type_name, name in (("hive_table", "everything"), ("hive_column", "everything.x")):
         found = atlas_server.ancestors(type_name, f"stores_{route}.{name}@primary")
         assert len(found) == len(written.inputs) + 1
@@ -190,7 +174,8 @@ def test_a_rename_onto_a_known_name_is_a_move(atlas_server, send):
 
 def test_a_moved_path_is_deleted_and_stays_in_the_lineage(atlas_server, send, route):
     first, second, third = (RESOLVER.path(f"hdfs://ns/move/{route}/{name}") for name in "abc")
-    send(samples.create(first), samples.move(first, second), samples.move(second, third))
+    moves = samples.move(first, second), samples.move(second, third)
+    send(samples.create(first), *moves, whole_tables=route == "kafka")
     found = atlas_server.ancestors("hdfs_path", f"{third}@primary")
     assert [found[f"{path}@primary"]["status"] for path in (first, second)] == ["DELETED"] * 2
 
@@ -207,6 +192,99 @@ def test_a_deleted_folder_takes_what_is_beneath_it(atlas_server, send):
         "hdfs://ns/rm/a bc#c@primary",
         "hdfs://ns/rm/a bc@primary",
     ]
+
+
+@pytest.mark.parametrize("route", ["rest"])
+def test_a_deleted_folder_leaves_what_a_steward_has_worked_on(atlas_server, send):
+    install_types(atlas_server)
+    names = ("", "/plain", "/described", "/owned", "/labelled", "/tagged")
+    paths = [RESOLVER.path(f"hdfs://ns/steward{name}") for name in names]
+    send(*map(samples.create, paths), process({f"{p}#c": ["steward.s.c"] for p in paths[1:3]}))
+    guids = [atlas_server.entity("hdfs_path", f"{path}@primary")["guid"] for path in paths]
+    for guid, name in zip(guids[2:4], ("description", "owner"), strict=True):
+        atlas_server.call("PUT", f"/entity/guid/{guid}", query={"name": name}, json="theirs")
+    atlas_server.call("POST", f"/entity/guid/{guids[4]}/labels", json=["gold"])
+    tags = [{"typeName": "Finance"}]
+    atlas_server.call("POST", f"/entity/guid/{guids[5]}/classifications", json=tags)
+    send(samples.drop(paths[0]))
+    left = [name for name in atlas_server.search(typeName="DataSet") if "ns/steward" in name]
+    assert left == sorted(f"{name}@primary" for name in (*paths[2:], f"{paths[2]}#c"))
+
+
+@pytest.mark.parametrize("route", ["rest"])
+def test_a_deleted_s3_folder_stays_if_atlas_would_take_anothers_along(atlas_server, send):
+    ours, mixed = (RESOLVER.path(f"s3a://cascade/{name}") for name in ("ours", "shared"))
+    send(*(samples.create(RESOLVER.path(f"{f.spelling}/in")) for f in (ours, mixed)), version="2.4")
+    inner = atlas_server.entity("aws_s3_v2_directory", "s3a://cascade/shared/in/@primary")
+    atlas_server.call("POST", f"/entity/guid/{inner['guid']}/labels", json=["gold"])
+    send(samples.drop(ours), samples.drop(mixed), version="2.4")
+    assert [n for n in atlas_server.search(typeName="aws_s3_v2_directory") if "cascade" in n] == [
+        "s3a://cascade/shared/@primary",
+        "s3a://cascade/shared/in/@primary",
+    ]
+
+
+def test_a_folder_does_not_take_the_place_of_another_buckets(atlas_server, send, route, tmp_path):
+    file = tmp_path / "atlas-application.properties"
+    file.write_text("atlas.hook.hive.aws_s3.atlas.model.version=v1")
+    bucket = {"qualifiedName": f"s3://hooks-{route}@primary", "name": "hooks"}
+    name, prefix = f"s3://hooks-{route}/{route}@primary", f"/{route}"
+    folder = {"qualifiedName": name, "name": prefix, "objectPrefix": prefix}
+    link = {"bucket": {"guid": "-1", "typeName": "aws_s3_bucket"}}
+    hooks = [
+        {"typeName": "aws_s3_bucket", "guid": "-1", "attributes": bucket},
+        {"typeName": "aws_s3_pseudo_dir", "attributes": folder, "relationshipAttributes": link},
+    ]
+    atlas_server.call("POST", "/entity/bulk", json={"entities": hooks})
+    before = atlas_server.entity("aws_s3_pseudo_dir", name)
+    sources = [f"s3://{start}-{route}{prefix}" for start in ("hooks", "second", "third")]
+    send(process({f"buckets_{route}.t.x": [f"{s}#x" for s in sources]}), properties=file)
+    after = atlas_server.entity("aws_s3_pseudo_dir", name)
+    assert (after["guid"], after["attributes"]) == (before["guid"], before["attributes"])
+    found = atlas_server.ancestors("hive_table", f"buckets_{route}.t@primary")
+    assert named(found, "aws_s3_pseudo_dir") == {f"{source}@primary" for source in sources}
+
+
+def test_what_a_steward_wrote_on_our_entities_outlasts_a_rerun(atlas_server, send, route):
+    path = f"hdfs://ns/notes/{route}"
+    written = process({f"notes_{route}.t.x": [f"{path}#x"]}, run=RUN)
+    send(written)
+    notes = {
+        ("hdfs_path", f"{path}@primary"): "description",
+        ("DataSet", f"{path}#x@primary"): "description",
+        ("spark_process", f"INSERT:notes_{route}.t:{written.id}@primary"): "userDescription",
+    }
+    for key, attribute in notes.items():
+        guid = atlas_server.entity(*key)["guid"]
+        for name in (attribute, "owner"):
+            atlas_server.call("PUT", f"/entity/guid/{guid}", query={"name": name}, json="theirs")
+    before = [atlas_server.entity(*key)["attributes"] for key in notes]
+    send(written)
+    assert [atlas_server.entity(*key)["attributes"] for key in notes] == before
+    assert all("theirs" in attributes["owner"] for attributes in before)
+
+
+@pytest.mark.parametrize("route", ["rest"])
+def test_a_whole_table_keeps_the_parameters_that_an_import_gave_it(atlas_server, send):
+    attributes = {"qualifiedName": "imported.t@primary", "name": "t", "parameters": {"a": "b"}}
+    imported = {"typeName": "hive_table", "attributes": attributes}
+    atlas_server.call("POST", "/entity/bulk", json={"entities": [imported]})
+    located = replace(table("imported.t"), location=RESOLVER.path("hdfs://ns/imported"))
+    send(samples.create(located), whole_tables=True)
+    stored = atlas_server.entity("hive_table", "imported.t@primary")["attributes"]
+    assert stored["parameters"] == {"a": "b", "location": "hdfs://ns/imported"}
+
+
+@pytest.mark.parametrize("route", ["rest"])
+def test_gcs_paths_have_the_types_that_the_server_has(atlas_server, send):
+    def sent(name):
+        send(process({f"gcs.{name}.x": [f"gs://lake/{name}#x"]}))
+        return atlas_server.ancestors("hive_table", f"gcs.{name}@primary")
+
+    assert named(sent("before"), "hdfs_path") == {"gs://lake/before"}
+    model = shared("contracts/atlas-models") / "3000-Cloud" / GCP_MODEL
+    atlas_server.call("POST", "/types/typedefs", body=model.read_bytes())
+    assert named(sent("after"), "gcp_storage_virtual_directory") == {"gs://lake/after/@primary"}
 
 
 def test_a_path_has_its_parents_up_to_the_name_node(atlas_server, send, route):

@@ -102,6 +102,8 @@ def test_atlas_lists_and_a_recursive_delete_over_kafka(wrapper, kafka, validate_
     options = [
         "--set",
         f"atlas.properties={properties}",
+        "--set",
+        "atlas.whole_tables=true",
         "--to",
         f"atlas+kafka://{kafka.bootstrap}/{topic}",
     ]

@@ -42,13 +42,13 @@ def _find(columns: Sequence[Json], path: FieldPath) -> str | None:
 
 
 def details(
-    process: Process, sources: Sequence[EdgeEnd], target: EdgeEnd
+    process: Process, source: EdgeEnd, target: EdgeEnd, aliases: Sequence[EdgeEnd] = ()
 ) -> tuple[Json, list[Column]]:
     """What the process says of one edge, and the columns that its entities do not have.
 
-    `sources` are our names for one entity.
+    `aliases` are our other names for the source's entity.
     """
-    source, datasets = sources[0], [end.dataset for end in sources]
+    datasets = [end.dataset for end in (source, *aliases)]
     mapped: dict[str, Json] = {}
     unknown: dict[Column, None] = {}
     for written in _leaves(c for c in process.named_columns if c.dataset == target.dataset):

@@ -116,9 +116,9 @@ class OpenMetadataSink:
         by_entity: dict[str, list[EdgeEnd]] = {}
         for source in sources:  # two of our names may be one entity
             by_entity.setdefault(source.entity["id"], []).append(source)
-        for ends in by_entity.values():
-            ours, unknown = details(process, ends, target)
-            upstream.write(ends[0].reference, Statement(process.id, ours | pipeline, settled))
+        for source, *aliases in by_entity.values():
+            ours, unknown = details(process, source, target, aliases)
+            upstream.write(source.reference, Statement(process.id, ours | pipeline, settled))
             if unknown:
                 names = ", ".join(map(str, unknown[:10])) + (" and more" * (len(unknown) > 10))
                 self._warn("OpenMetadata has no column %s, so that lineage is left out", names)

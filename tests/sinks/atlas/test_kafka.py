@@ -47,7 +47,7 @@ def test_a_properties_file_alone_is_enough_and_parts_keep_their_order(
         "atlas.notification.message.max.length.bytes=20000\n"
         "atlas.metadata.namespace=cm\n"
     )
-    processes = [samples.wide(1_000), samples.drop(RESOLVER.path("hdfs://ns/a"))]
+    processes = [samples.wide(1_000), samples.drop(RESOLVER.named("lake.d.t"))]
     send("atlas+kafka://", processes, Settings({"atlas.properties": tmp_path}))
 
     records = kafka.read(topic)
@@ -55,4 +55,4 @@ def test_a_properties_file_alone_is_enough_and_parts_keep_their_order(
     assert len(records) > 3
     assert len({record.partition for record in records}) == 1
     assert len(received.column_lineage()) == 1_000
-    assert received.deleted == [("hdfs_path", "hdfs://ns/a@cm")]
+    assert received.deleted == [("hive_table", "lake.d.t@cm")]

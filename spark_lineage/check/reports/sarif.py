@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 from spark_lineage import __version__
 from spark_lineage.check.findings import CheckResult, Finding, PathStep
-from spark_lineage.check.reports.wording import MOST_LISTED, in_full, visible
+from spark_lineage.check.reports.wording import MOST_LISTED, in_full
 from spark_lineage.model import Origin, digest
+from spark_lineage.wording import visible
 
 Json = dict[str, Any]
 
@@ -18,7 +19,10 @@ _AS_TEXT = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": 
 
 
 def render(result: CheckResult) -> str:
-    findings = [*result.violations, *result.changes]
+    # GitHub ignores `suppressions`, and would show an accepted violation as an open alert.
+    everything = [*result.violations, *result.changes]
+    findings = [finding for finding in everything if finding.accepted is None]
+    accepted = [finding for finding in everything if finding.accepted is not None]
     rules = dict.fromkeys([*result.rules, *(finding.kind for finding in findings)])
     driver = {
         "name": "spark-lineage",
@@ -33,7 +37,10 @@ def render(result: CheckResult) -> str:
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
         "results": [_result(finding, result.folder) for finding in findings],
-        "properties": {"coverage": result.coverage.summary()},
+        "properties": {
+            "coverage": result.coverage.summary(),
+            "accepted": [_result(finding, result.folder) for finding in accepted],
+        },
     }
     return json.dumps({"version": "2.1.0", "runs": [run]}, indent=1) + "\n"
 

@@ -30,7 +30,10 @@ class Translator(RecordTranslator):
     engine = "impala"
 
     def processes(self, record: Json, origin: Origin) -> list[Process]:
-        return [self.process(record, origin)]
+        process = self.process(record, origin)
+        if not record.get("tableLocation") or len(process.outputs) != 1:
+            return [process]
+        return [_stored_at(process, self._resolver.path(record["tableLocation"], globs=False))]
 
     def process(self, record: Json, origin: Origin) -> Process:
         vertices = {vertex["id"]: vertex for vertex in record["vertices"]}
@@ -119,6 +122,22 @@ class Translator(RecordTranslator):
         gap = Gap("unknown_source", message, "Parse the statement with --database.", origin)
         bare = self._built(record, replace(parsed, inputs=()), origin, [], [])
         return replace(bare, gaps=(gap,))
+
+
+def _stored_at(process: Process, folder: Dataset) -> Process:
+    """Where Impala put an external table. The text may name no folder, or no file system."""
+    (table,) = process.outputs
+    placed = replace(table, location=folder, category=table.category or "external")
+    return replace(
+        process,
+        inputs=tuple(folder if read == table.location else read for read in process.inputs),
+        outputs=(placed,),
+        columns=tuple(c._replace(dataset=placed) for c in process.columns),
+        changes=tuple(
+            change._replace(dataset=placed) if change.dataset == table else change
+            for change in process.changes
+        ),
+    )
 
 
 def _run(record: Json) -> Run:

@@ -108,3 +108,14 @@ def test_the_samples_of_atlas_s_bridge():
         "db_5.table_2.id": ["db_5.table_1.id"],
         "db_5.table_2.int_col": [],
     }
+
+
+def test_an_external_table_is_where_impala_says():
+    folder = "hdfs://nn:8020/wh/s.db/daily"
+    texts = [
+        "create external table s.daily (k int)" + end for end in ("", " location '/wh/s.db/daily'")
+    ]
+    records = [DAILY, *(record(text, {}) for text in texts)]
+    found = read(*(each | {"tableLocation": folder} for each in records)).processes
+    assert [[d.location.name for d in p.outputs] for p in found] == [[folder]] * 3
+    assert [[d.name for d in p.inputs] for p in found] == [["s.fx", "s.orders"], [], [folder]]

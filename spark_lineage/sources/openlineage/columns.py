@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spark_lineage.model import Dataset, Dependency, OutputColumn, Source, listed
-from spark_lineage.sources.openlineage.datasets import ReceivedDatasets, column_named
+from spark_lineage.sources.openlineage.datasets import ReceivedDatasets
 from spark_lineage.sources.openlineage.parts import Part
 
 _DECIDE_ROWS = (Dependency.JOIN, Dependency.FILTER, Dependency.GROUP_BY, Dependency.SORT)
@@ -36,7 +36,7 @@ def column_lineage(
             if newer and not item.get("field"):
                 whole.append(datasets.named(item))
                 continue
-            column = column_named(datasets.named(item), item.get("field").text())
+            column = datasets.column(datasets.named(item), item.get("field").text())
             stated = [_dependency(step) for step in item.get("transformations").items()]
             yield from (Source(column, dependency) for dependency in stated or [unstated])
 
@@ -51,7 +51,7 @@ def column_lineage(
         # The facet's older form repeats these under every column.
         repeated = {source for source in sources if source.dependency in _DECIDE_ROWS}
         influences |= repeated
-        path = column_named(output, name).path
+        path = datasets.column(output, name).path
         expression = field.get("transformationDescription").optional_text()
         columns.append(
             OutputColumn(

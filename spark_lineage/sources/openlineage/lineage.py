@@ -39,7 +39,7 @@ def with_lineage(process: Process, event: Part, datasets: ReceivedDatasets) -> P
             columns += (
                 OutputColumn(output, (field.name,), (), position, incomplete=True)
                 for position, field in enumerate(output.schema)
-                if field.name in left
+                if field.name not in traced
             )
     changes = [change for part, output in outputs for change in datasets.changes(part, output)]
     sources = [*influences, *(source for column in columns for source in column.sources)]

@@ -5,6 +5,7 @@ The SQL may be in any dialect, so it is only scanned. Where its quoting is in do
 
 from __future__ import annotations
 
+import itertools
 import re
 from typing import Any
 
@@ -34,6 +35,10 @@ _TOKEN = re.compile(
 )
 # From the first quote to the last, since a quoted value may hold quotes.
 _VALUE = re.compile(rf"""(?<![a-zA-Z])['"](?:.*['"]|.*)|(?<==)\(.*|{_NUMBER}""")
+_PLAINLY_QUOTED = re.compile(r"""(?<![^\s(\[=:,])(?:'[\w.$-]*'|"[\w.$-]*")(?![^\s)\].:,;])""")
+_APOSTROPHE = re.compile(r"(?<=[a-zA-Z])'(?=[st]\b)")
+_TRACEBACK = "Traceback (most recent call last):"
+_PY4J = re.compile(r"(?:[\w.]+: )?An error occurred while calling [\w.:$]+")
 
 
 def masked(event: Any, *, literals: bool = False) -> Any:
@@ -58,13 +63,30 @@ def masked(event: Any, *, literals: bool = False) -> Any:
             value = masked_sql(value, quoted_names=dialect in _QUOTED_NAMES)
             return secrets.without_credentials(value)
         if not literals and (above, key) in _MESSAGES:
-            value = _VALUE.sub("?", value.strip().partition("\n")[0])
+            value = masked_message(value)
         if secrets.holds_secret(key, value):
             return "***"
         value = secrets.without_credentials(value)
         return value if key in _NAMES else secrets.masked(value)
 
     return copy(event, "", "", "")
+
+
+def masked_message(message: str) -> str:
+    """The line of an error that names its cause, without its values.
+
+    >>> masked_message("Table 'a' not found: no column 'b' at line 3")
+    'Table ? not found: no column ? at line ?'
+    """
+    lines = message.strip().splitlines() or [""]
+    if lines[0].startswith(_TRACEBACK):
+        lines = list(itertools.dropwhile(lambda line: line[:1] in " \t", lines[1:])) or lines
+    if _PY4J.fullmatch(lines[0]) and len(lines) > 1 and lines[1].startswith(": "):
+        lines = [lines[1][2:]]
+    # The words between values stay only if every quote is around a single word.
+    spared = _PLAINLY_QUOTED.sub("?", lines[0])
+    in_doubt = re.search("['\"]", _APOSTROPHE.sub("", spared))
+    return _VALUE.sub("?", lines[0] if in_doubt else spared)
 
 
 def masked_sql(sql: str, *, quoted_names: bool = False) -> str:

@@ -15,14 +15,21 @@ _DATABASES = {
     *("postgres", "postgresql", "mysql", "mariadb", "mssql", "sqlserver", "oracle", "teradata"),
     *("db2", "trino", "clickhouse", "crate", "oceanbase", "cassandra", "redshift", "snowflake"),
 }
-_METASTORES = {"hive", "impala", "unity-catalog", "gcp_lakehouse"}
+_METASTORES = {
+    *("hive", "impala", "spark", "gcp_lakehouse"),
+    *("databricks", "unity-catalog", "unitycatalog", "awsathena"),
+}
+#: What Databricks and Athena call the catalog that Spark has as its own.
+_SESSION_CATALOGS = ("hive_metastore", "awsdatacatalog")
 _GLUE = "arn:aws:glue:"
 _GLUE_TABLE = re.compile(r"(arn:aws:glue:[^:]*:[^:]*)[:/](table/.+)")
 _IDENTIFIER = re.compile(r"([\w+.-]+://[^/]*|[\w+.-]+)/(.+)", re.DOTALL)
 _USER = re.compile(r"(?<=://)[^/@]*:[^/]*@")
 
 
-def dataset_named(resolver: Resolver, namespace: str, name: str) -> Dataset:
+def dataset_named(
+    resolver: Resolver, namespace: str, name: str, catalog: str | None = None
+) -> Dataset:
     """
     >>> dataset_named(Resolver(), "s3a://lake", "raw/fx/day=1").name
     's3://lake/raw/fx'
@@ -33,7 +40,7 @@ def dataset_named(resolver: Resolver, namespace: str, name: str) -> Dataset:
     scheme, _, place = namespace.partition(":")
     scheme, place = scheme.lower(), place.removeprefix("//")
     if scheme in _METASTORES or namespace.startswith(_GLUE):
-        return table_named(resolver, namespace, name)
+        return table_named(resolver, namespace, name, catalog)
     if scheme in _FILE_SYSTEMS:
         return resolver.path(name if "://" in name else f"{scheme}://{place}/{name}")
     if scheme == "kafka" and place:
@@ -45,10 +52,22 @@ def dataset_named(resolver: Resolver, namespace: str, name: str) -> Dataset:
     return resolver.external(scheme, name, namespace)
 
 
-def table_named(resolver: Resolver, namespace: str, name: str) -> Dataset:
+def table_named(
+    resolver: Resolver, namespace: str, name: str, catalog: str | None = None
+) -> Dataset:
+    """`catalog` is the one that holds the table, which the name may or may not begin with."""
     glue = namespace.startswith(_GLUE) and name.startswith("table/")
-    parts = name.split("/")[1:] if glue else split_name(name)
+    parts = name.split("/")[1:] if glue else list(split_name(name))
+    if catalog and len(parts) > 1 and (len(parts) == 2 or parts[0].lower() != catalog.lower()):
+        parts.insert(0, catalog)
+    first = parts[0].lower()
+    if len(parts) == 3 and first in _SESSION_CATALOGS and not _is_aliased(resolver, first):
+        del parts[0]
     return replace(resolver.table(parts), metastore=_USER.sub("", namespace))
+
+
+def _is_aliased(resolver: Resolver, catalog: str) -> bool:
+    return catalog in map(str.lower, resolver.rules.catalog_aliases)
 
 
 def _jdbc_url(scheme: str, place: str) -> str:

@@ -60,6 +60,11 @@ def from_spark():
         ("abfs://c@a.dfs.example", "k", RESOLVER.path("abfss://c@a.dfs.example/k")),
         ("hive://h:9083", "DB.t", RESOLVER.table(["db", "t"])),
         ("arn:aws:glue:eu-west-1:1", "table/db/t", RESOLVER.table(["db", "t"])),
+        ("spark://thrift:10001", "db.t", RESOLVER.table(["db", "t"])),
+        ("databricks://a.example", "main.db.t", RESOLVER.table(["main", "db", "t"])),
+        ("databricks://a.example", "hive_metastore.db.t", RESOLVER.table(["db", "t"])),
+        ("unitycatalog://uc:8080", "main.db.t", RESOLVER.table(["main", "db", "t"])),
+        ("awsathena://athena.r.amazonaws.com", "AwsDataCatalog.db.t", RESOLVER.table(["db", "t"])),
         ("kafka://k:9092", "orders", RESOLVER.topic("k:9092,l:9092", "orders")),
         ("postgres://h:5432", "shop.s.t", RESOLVER.jdbc("jdbc:postgresql://h/shop", ["s", "t"])),
         ("mysql://h:3306", "shop.t", RESOLVER.jdbc("jdbc:mysql://h/shop", ["t"])),
@@ -72,8 +77,48 @@ def test_other_producers_datasets_join_ours(namespace, name, ours):
     assert dataset_named(RESOLVER, namespace, name) == ours
 
 
+@pytest.mark.parametrize(
+    ("framework", "catalog", "linked", "ours"),
+    [
+        ("iceberg", "Lake", "db.t", "lake.db.t"),
+        ("iceberg", "db", "db.t", "db.db.t"),
+        ("iceberg", "lake", "a.b.t", "lake.a.b.t"),
+        ("iceberg", "spark_catalog", "db.t", "db.t"),
+        ("delta", "main", "main.db.t", "main.db.t"),
+        ("hive", "default", "db.t", "db.t"),
+    ],
+)
+def test_the_catalog_facet_names_a_table_as_the_listener_does(framework, catalog, linked, ours):
+    facet = {"framework": framework, "type": "rest", "name": catalog}
+    for dataset in (located(linked, catalog=facet), foreign_table(linked, catalog=facet)):
+        (read,) = read_run([foreign_event(inputs=[dataset])], RESOLVER).process.inputs
+        assert read == RESOLVER.named(ours)
+
+
+def test_tables_of_one_name_in_two_catalogs_stay_apart():
+    def table(catalog, kind, **facets):
+        facets["catalog"] = {"framework": "iceberg", "type": kind, "name": catalog}
+        return {**located("db.t", **facets), "name": catalog}
+
+    lineage = {"fields": {"x": {"inputFields": [field("dev", "x")]}}}
+    event = foreign_event(
+        inputs=[table("dev", "hadoop")], outputs=[table("prod", "hive", columnLineage=lineage)]
+    )
+    (column,) = read_run([event], RESOLVER).process.columns
+    assert (str(column.sources[0].column), str(column.column)) == ("dev.db.t.x", "prod.db.t.x")
+    assert column.dataset.spelling == "db.t"
+
+
+def test_airflow_gives_an_athena_table_its_folder():
+    link = {"namespace": "s3://lake", "name": "/wh/t", "type": "TABLE"}
+    table = foreign_table("AwsDataCatalog.db.t", symlinks={"identifiers": [link]})
+    table["namespace"] = "awsathena://athena.eu-west-1.amazonaws.com"
+    (read,) = read_run([foreign_event(inputs=[table])], RESOLVER).process.inputs
+    assert (read.name, read.location.name) == ("db.t", "s3://lake/wh/t")
+
+
 def test_an_event_of_the_spark_integration():
-    process, at, unfinished, identifier = read_run([from_spark()], RESOLVER)
+    process, at, unfinished, identifier, *_ = read_run([from_spark()], RESOLVER)
     assert (at, unfinished, identifier) == (day(1), False, "etl.nightly.totals")
     assert (process.engine, process.sql, process.run.rows) == ("spark", "INSERT ...", 12)
     assert [d.name for d in process.inputs] == ["s3://lake/fx", "sales.orders"]

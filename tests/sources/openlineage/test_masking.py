@@ -33,3 +33,26 @@ def test_names_are_not_masked():
     names = ["abfss://box@account.example/2021", "hdfs://host:9000/a@b", "it's 5"]
     event = {"inputs": [{"namespace": name, "name": name} for name in names]}
     assert masked(event) == event
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("can't cast 'x' to \"y\" in row 7\nsecret", "can't cast ? to ? in row ?"),
+        ("bad value 'rock 'n' roll' in 'a'", "bad value ?"),
+        ("bad value 'two words' in 'a' here", "bad value ? here"),
+        ("bad value 'O'Hara', or 'a'.", "bad value ?."),
+        ("Key (id)=(a b) exists", "Key (id)=?"),
+        (
+            "Traceback (most recent call last):\n  File 'a'\n    f(secret)\nKeyError: 'k'\nsecret",
+            "KeyError: ?",
+        ),
+        (
+            "An error occurred while calling o42.save.\n: java.io.IOException: no 'x'\n\tat A",
+            "java.io.IOException: no ?",
+        ),
+        ("", ""),
+    ],
+)
+def test_an_error_keeps_its_cause_and_loses_its_values(message, shown):
+    assert masked({"errorMessage": {"message": message}})["errorMessage"]["message"] == shown

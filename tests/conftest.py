@@ -89,6 +89,9 @@ def isolated_environment(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(("SPARK_LINEAGE_", "OPENLINEAGE_", "AWS_", "HADOOP_", "SPARK_HOME")):
                 patch.delenv(name)
+        no_transport = tmp_path_factory.mktemp("config") / "openlineage.yml"
+        no_transport.touch()
+        patch.setenv("OPENLINEAGE_CONFIG", str(no_transport))  # or the one at home would be read
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("AWS_ACCESS_KEY_ID", "made-up")

@@ -60,6 +60,7 @@ class Demo:
         # The sample's lineage must not reach the user's real catalogs.
         foreign = ("SPARK_LINEAGE_", "OPENLINEAGE_", "HADOOP_CONF_DIR", "YARN_CONF_DIR")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
+        environment["OPENLINEAGE_DISABLED"] = "true"  # whatever openlineage.yml says
         environment["SPARK_LOCAL_IP"] = "127.0.0.1"
         environment["SPARK_CONF_DIR"] = str(self.folder / "shop")
         log = self.folder / f"{arguments[0]}.log"

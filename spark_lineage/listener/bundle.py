@@ -18,6 +18,7 @@ _DISTRIBUTIONS = {
     "sqlglot": "sqlglot",
     "kafka": "kafka-python",
     "charset_normalizer": "charset-normalizer",
+    "yaml": "PyYAML",
 }
 _UNUSED_BY_THE_WORKER = {"check", "cli", "demo", "graph", "plugins", "store", "web"}
 _NOT_PORTABLE = {".so", ".pyd", ".pyc", ".jar", ".java"}
@@ -50,8 +51,8 @@ def _entries(tap: Path) -> Iterator[tuple[str, bytes]]:
     for package in ("spark_lineage", *_DISTRIBUTIONS):
         for name, content in _package_files(package):
             yield name, content
-            # Python caches no bytecode for a zip. sqlglot is large, and needed only for JDBC.
-            if name.endswith(".py") and package != "sqlglot":
+            # Python caches no bytecode for a zip. These two are large, and seldom needed.
+            if name.endswith(".py") and package not in ("sqlglot", "yaml"):
                 yield f"{name}c", _bytecode(name, content)
     # For a driver with Python 3.10, whose standard library has no TOML parser. They are one code.
     parser = "tomllib" if sys.version_info >= (3, 11) else "tomli"

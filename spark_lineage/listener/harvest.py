@@ -12,6 +12,7 @@ from spark_lineage.listener.storage import LocalStorage, Storage
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
 from spark_lineage.settings.general import SPOOL, TO
+from spark_lineage.sinks.openlineage_application import event_type
 from spark_lineage.sinks.outbox import Outbox
 from spark_lineage.sinks.registry import destinations
 from spark_lineage.sinks.spool import spool_folder
@@ -89,7 +90,7 @@ class Harvester:
         directory = Path(header["directory"])
         settings = settings.updated({TO.name: self._destinations(settings, directory)})
         self._report.urls.update(self._outbox.append(processes, settings, directory))
-        self._report.processes += len(processes)
+        self._report.processes += sum(not event_type(process) for process in processes)
 
     def _destinations(self, job: Settings, directory: Path) -> list[str]:
         """The job's own. Ours stand in where it named none, or one that cannot be used."""

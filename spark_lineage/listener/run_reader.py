@@ -17,6 +17,7 @@ from spark_lineage.listener.losses import loss, rdd_write
 from spark_lineage.listener.storage import Storage
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.openlineage_application import ApplicationRuns
 from spark_lineage.sources.spark import ApplicationReader
 
 FORMAT = 1
@@ -48,6 +49,8 @@ class RunReader:
         self._file = ""
         self._offset = 0
         self._ended = False
+        self._end_time: int | None = None
+        self._parents = ApplicationRuns()
         self._processes: list[Process] = []
         self._unsaved = 0
         #: Files to delete once the position has been saved.
@@ -107,6 +110,7 @@ class RunReader:
             if line.endswith(b"\n"):
                 raise FormatError(f"{self._file} does not begin with the application's facts")
         elif kind == "end":
+            self._end_time = event.get("time")
             self._finish()
         elif kind == "lost":
             self._lose(self._job, event["reason"], event["count"])
@@ -136,8 +140,10 @@ class RunReader:
 
     def _save(self) -> None:
         if self._unsaved and self._job is not None:
-            if self._processes:
-                self._emit(self._processes, self._job.settings, self._job.header)
+            processes = list(self._parents.with_starts(self._processes))
+            processes += self._parents.ends(self._end_time) if self._ended else ()
+            if processes:
+                self._emit(processes, self._job.settings, self._job.header)
             position = {
                 "format": FORMAT,
                 "file": self._file,
@@ -145,6 +151,7 @@ class RunReader:
                 "ended": self._ended,
                 "application": self._job.header,
                 "state": None if self._ended else self._job.rules.state(),
+                "parents": [] if self._ended else self._parents.state(),
             }
             self._spent += [self._position_name()] if self._step else []
             self._step += 1
@@ -160,6 +167,7 @@ class RunReader:
             self._file, self._offset = position["file"], position["offset"]
             self._ended = position["ended"]
             self._job = _open(position["application"], position["state"])
+            self._parents = ApplicationRuns(position.get("parents", ()))
         except LineageError:
             raise
         except (ValueError, TypeError, KeyError):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spark_lineage.settings.base import Setting, flag, text
+from spark_lineage.settings.base import Setting, flag, seconds, text
 
 OPENLINEAGE_NAMESPACE: Setting[str | None] = Setting(
     "openlineage.namespace",
@@ -20,8 +20,15 @@ OPENLINEAGE_METASTORE: Setting[str | None] = Setting(
 OPENLINEAGE_DECLARED_RUNS = Setting(
     "openlineage.declared_runs",
     flag,
-    False,
-    "Send parsed SQL as a made-up run, for consumers that take no job events.",
+    True,
+    "Send parsed SQL as a run of the parser. Off, it goes as job events, which few consumers show.",
+)
+OPENLINEAGE_PARTIAL_SCHEMAS: Setting[bool | None] = Setting(
+    "openlineage.partial_schemas",
+    flag,
+    None,
+    "Where a dataset's schema is not known, list the columns that the lineage names, as Marquez "
+    "needs. By default on, except for DataHub's endpoint, where it would replace a whole schema.",
 )
 OPENLINEAGE_API_KEY: Setting[str | None] = Setting(
     "openlineage.api_key",
@@ -32,4 +39,10 @@ OPENLINEAGE_API_KEY: Setting[str | None] = Setting(
 )
 DATAZONE_REGION: Setting[str | None] = Setting(
     "datazone.region", text, None, "The domain's region. By default the AWS SDK's."
+)
+DATAZONE_WAIT = Setting(
+    "datazone.wait",
+    seconds,
+    3.0,
+    "How long to wait, after a batch, to hear whether DataZone could process it. `0s` never asks.",
 )

@@ -14,7 +14,7 @@ from spark_lineage.model.secrets import masked, pattern
 from spark_lineage.settings import Settings
 from spark_lineage.settings.delivery import SELECTS
 from spark_lineage.settings.general import TO
-from spark_lineage.sinks import openlineage_environment
+from spark_lineage.sinks import openlineage_application, openlineage_environment
 from spark_lineage.sinks.base import Sink
 from spark_lineage.sinks.whole_names import with_whole_names
 
@@ -89,6 +89,8 @@ def for_catalogs(process: Process, settings: Settings) -> bool:
 
 def as_taken(url: str, process: Process, settings: Settings) -> Process | None:
     """The process as a destination gets it, if it does. A file takes all as they are."""
+    if openlineage_application.event_type(process):
+        return process if url.startswith(("openlineage+", "datazone:")) else None
     if scheme_of(url) == "file":
         return process
     is_wanted = not is_catalog(url) or for_catalogs(process, settings)

@@ -70,7 +70,7 @@ def test_what_was_set_aside_is_mentioned_until_it_is_sent_again(http_server):
     assert "1 set aside earlier, for --resend: INSERT mart.t0: HTTP 422: no" in flush()[1]
     http_server.respond = lambda request: (200, {}, "")
     assert flush("--resend") == (0, f"openlineage+{http_server.url}: 1 sent\n")
-    assert jobs_posted(http_server) == [0, 0]
+    assert jobs_posted(http_server) == [0, 0, 0]  # the refused START, then the whole run
 
 
 def test_redirect_keeps_plain_selects_from_a_catalog():
@@ -104,7 +104,7 @@ def test_a_damaged_refusal_is_named_and_stops_nothing(tmp_path, http_server):
     http_server.respond = lambda request: (200, {}, "")
     output = flush("--resend")[1]
     assert f"1 set aside earlier, for --resend: {damaged}: the file is damaged" in output
-    assert jobs_posted(http_server) == [0, 1, 1]
+    assert jobs_posted(http_server) == [0, 1, 1, 1]
 
 
 def test_a_queue_that_lost_its_url_is_sent_once_that_is_named(tmp_path):

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.slow
 def completed(records):
     events = [json.loads(record.value) for record in records]
     outputs = [event["outputs"] for event in events if event["eventType"] == "COMPLETE"]
-    return [output["name"].split("/")[-1] for [output] in outputs]
+    return [output["name"].split("/")[-1] for some in outputs for output in some]
 
 
 def test_a_killed_drivers_writes_go_from_hdfs_to_a_kerberised_broker(tmp_path, hdfs, secure_kafka):
@@ -44,7 +44,7 @@ def test_a_killed_drivers_writes_go_from_hdfs_to_a_kerberised_broker(tmp_path, h
         driver.start(LISTENER, settings)
         driver.run("spark.range(1).write.csv('live')")
         with running.background(watch, tmp_path / "gateway.log", gateway):
-            assert completed(secure_kafka.wait_for(topic, 2)) == ["live"]
+            assert completed(secure_kafka.wait_for(topic, 3)) == ["live"]
         driver.run("spark.range(1).write.csv('last')")
         driver.await_spooled()
         assert "WARN sparklineage" not in driver.log
@@ -135,6 +135,6 @@ def test_submit_in_yarns_cluster_mode(tmp_path, hdfs, yarn_conf, kafka):
     environment = running.spark_environment(HADOOP_CONF_DIR=str(yarn_conf))
     running.spark_lineage(tmp_path, "submit", *ours, "--", *spark, environment=environment)
 
-    records = kafka.wait_for(topic, 2)
+    records = kafka.wait_for(topic, 4)
     assert completed(records) == ["out"]
     assert b'"job.py"' in records[-1].value

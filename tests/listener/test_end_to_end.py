@@ -75,6 +75,12 @@ def test_tpcds_reaches_the_broker_as_one_process_a_write(tmp_path, kafka, valida
     events = [json.loads(record.value) for record in kafka.read(topics["openlineage"])]
     complete = [event for event in events if event["eventType"] == "COMPLETE" and event["inputs"]]
     assert len(complete) == len(writes)
+    first, *_, last = events
+    assert [(e["eventType"], e["inputs"]) for e in (first, last)] == [
+        ("START", []),
+        ("COMPLETE", []),
+    ]
+    assert last["run"]["runId"] == complete[0]["run"]["facets"]["parent"]["run"]["runId"]
     for event in complete[::10]:
         openlineage.validate(event)
 

@@ -15,6 +15,7 @@ from spark_lineage.listener.harvest import Harvester
 from spark_lineage.listener.run_reader import RunReader
 from spark_lineage.listener.storage import LocalStorage
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.openlineage_application import event_type
 from tests.listener.running import LISTENER, flush, processes, written
 
 RUN = "run"
@@ -44,10 +45,26 @@ def spool(folder, *files):
     return folder
 
 
-def read_all(where):
+def read_with_application(where):
     found = []
     RunReader(where, RUN, lambda batch, *_: found.extend(batch)).advance()
     return found
+
+
+def read_all(where):
+    return [process for process in read_with_application(where) if not event_type(process)]
+
+
+@pytest.fixture
+def whole(recorded, tmp_path):
+    return read_with_application(LocalStorage(spool(tmp_path / "whole", recorded)))
+
+
+def test_the_application_starts_and_ends_around_its_writes(recorded, whole, tmp_path):
+    assert list(map(event_type, whole)) == ["START", None, None, None, None, "COMPLETE"]
+    assert whole[-1].run.ended == json.loads(recorded[-1])["time"]
+    killed = read_with_application(LocalStorage(spool(tmp_path, recorded[:-1])))
+    assert event_type(killed[-1]) == "ABORT"
 
 
 @pytest.fixture
@@ -84,7 +101,7 @@ class Mortal(LocalStorage):
         super().delete(*arguments)
 
 
-def test_a_reader_killed_at_any_point_changes_no_process(recorded, expected, tmp_path, monkeypatch):
+def test_a_reader_killed_at_any_point_changes_no_process(recorded, whole, tmp_path, monkeypatch):
     monkeypatch.setattr(run_reader, "_BATCH_BYTES", 4000)
     header, *events = recorded
     files = [[header, *events[start : start + 3]] for start in range(0, len(events), 3)]
@@ -94,13 +111,13 @@ def test_a_reader_killed_at_any_point_changes_no_process(recorded, expected, tmp
             RunReader(Mortal(folder, changes), RUN, lambda b, *_, to=found: to.extend(b)).advance()
             break
         except Killed:
-            found += read_all(LocalStorage(folder))
-        assert list(dict.fromkeys(found)) == expected
+            found += read_with_application(LocalStorage(folder))
+        assert list(dict.fromkeys(found)) == whole
         assert list((folder / "snapshots").iterdir()) == []
     assert changes > len(files)
 
 
-def test_readers_take_turns_at_a_growing_file(recorded, expected, tmp_path, monkeypatch):
+def test_readers_take_turns_at_a_growing_file(recorded, whole, tmp_path, monkeypatch):
     monkeypatch.setattr(LocalStorage, "_driver_alive", lambda *_: True)
     chance, content, found = random.Random(7), b"".join(recorded), []
     readers = [
@@ -109,7 +126,7 @@ def test_readers_take_turns_at_a_growing_file(recorded, expected, tmp_path, monk
     for end in [*sorted(chance.sample(range(len(content)), 40)), len(content)]:
         spool(tmp_path, [content[:end]])
         assert chance.choice(readers).advance() == (end == len(content))
-    assert found == expected
+    assert found == whole
 
 
 def test_a_killed_drivers_unfinished_write_and_torn_line_are_reported(recorded, tmp_path):

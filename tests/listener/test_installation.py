@@ -47,7 +47,7 @@ def test_the_bundle_runs_the_workers_whole_path_without_any_package(tmp_path):
     code = f"""
 import sys
 sys.path[0] = {bundle!r}
-import spark_lineage.listener.worker, spark_lineage.sources.sql.pushdown, kafka, sqlglot
+import spark_lineage.listener.worker, spark_lineage.sources.sql.pushdown, kafka, sqlglot, yaml
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.registry import open_sink
 for scheme in "atlas+kafka", "atlas+http", "openlineage+kafka", "openlineage+https":

@@ -75,7 +75,7 @@ def test_catalogs_get_the_named_columns_only(write):
         assert "day" in json.dumps(sent)
         assert "#0" not in json.dumps(sent)
         assert "#1" not in json.dumps(sent)
-    [event] = events(write, settings)
+    _, event = events(write, settings)
     assert list(event["outputs"][0]["facets"]["columnLineage"]["fields"]) == ["day"]
     assert [c["name"] for c in new_columns(write.outputs[0], write)] == ["day"]
     ends = (EdgeEnd(dataset, "table", {}) for dataset in (write.inputs[0], write.outputs[0]))

@@ -30,6 +30,7 @@ def out(tmp_path):
 def to(tmp_path):
     def settings(*urls, patience=60, **more):
         given = {"to": list(map(str, urls)), "spool": tmp_path / "spool"}
+        given["openlineage.declared_runs"] = False  # one request for each process
         return Settings({**given, "delivery.patience": patience, **more})
 
     return settings

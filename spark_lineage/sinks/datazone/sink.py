@@ -12,12 +12,14 @@ from spark_lineage.errors import LineageError, UsageError, require
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
 from spark_lineage.settings.delivery import TIMEOUT
-from spark_lineage.settings.openlineage import DATAZONE_REGION
+from spark_lineage.settings.openlineage import DATAZONE_REGION, DATAZONE_WAIT
 from spark_lineage.sinks import exchanges
-from spark_lineage.sinks.base import Denied, Refused, Unavailable, one_by_one, spool_times
+from spark_lineage.sinks.base import Deadline, Denied, Refused, Unavailable, spool_times
 from spark_lineage.sinks.datazone.fitting import LIMIT, fitted
+from spark_lineage.sinks.datazone.verdicts import Verdicts
 from spark_lineage.sinks.http import retry_after
 from spark_lineage.sinks.openlineage import events
+from spark_lineage.sinks.openlineage_environment import option, transport_to
 
 log = logging.getLogger(__name__)
 
@@ -29,20 +31,54 @@ class DataZoneSink:
         self._domain = domain
         self._settings = settings
         self._client: Any = None
+        self._asks = settings[DATAZONE_WAIT] > 0
 
     def send(self, processes: Sequence[Process], timeout: float) -> None:
-        times = iter(spool_times(processes))
-        one_by_one(processes, timeout, lambda process, _: self._post(process, next(times)))
+        deadline = Deadline(timeout)
+        verdicts = Verdicts(processes, self._status)
+        try:
+            for process, now in zip(processes, spool_times(processes), strict=True):
+                deadline.left()
+                verdicts.expect(self._post(process, now))
+        except (Refused, Unavailable):
+            # The sender blames the first process that is not confirmed.
+            verdicts.wait(self._settings[DATAZONE_WAIT])
+            raise
+        verdicts.wait(self._settings[DATAZONE_WAIT])
 
-    def _post(self, process: Process, now: int) -> None:
-        made = events(process, self._settings, now, datazone=True)
+    def _status(self, event_id: str) -> str | None:
+        """None if there is no use in asking."""
+        if not self._asks:
+            return None
+        try:
+            with self._connected() as client:
+                try:
+                    answer = client.get_lineage_event(
+                        domainIdentifier=self._domain, identifier=event_id
+                    )
+                except client.exceptions.AccessDeniedException:
+                    log.warning(
+                        "this role lacks datazone:GetLineageEvent, so an event that fails in "
+                        "DataZone's processing goes unnoticed; datazone.wait=0 silences this"
+                    )
+                    self._asks = False
+                    return None
+                answer["event"].close()
+        except (Refused, Unavailable):  # it is busy, or does not list the event yet
+            return "REQUESTED"
+        status: str | None = answer.get("processingStatus")
+        return status
+
+    def _post(self, process: Process, now: int) -> str | None:
+        """Gives the id of the event that holds the lineage."""
+        made, event_id = events(process, self._settings, now, datazone=True), None
         # All are fitted first, so that no run is started that cannot be ended.
         for body, dropped in [fitted(event) for event in made]:
             with self._connected() as client:
                 token = hashlib.sha256(body).hexdigest()
-                client.post_lineage_event(
+                event_id = client.post_lineage_event(
                     domainIdentifier=self._domain, event=body, clientToken=token
-                )
+                ).get("id")
             exchanges.note(200, wrote=True)
             if dropped:
                 log.warning(
@@ -51,6 +87,7 @@ class DataZoneSink:
                     ", ".join(dropped),
                     LIMIT,
                 )
+        return event_id
 
     def check(self, timeout: float) -> None:
         # A role that may only post events cannot read the domain, but has been recognised.
@@ -79,8 +116,11 @@ class DataZoneSink:
                     read_timeout=timeout,
                     retries={"mode": "standard", "total_max_attempts": 1},  # the spool retries
                 )
-                session = boto3.Session(region_name=self._settings[DATAZONE_REGION])
-                self._client = session.client("datazone", config=config)
+                given = transport_to(f"datazone://{self._domain}")
+                region = self._settings[DATAZONE_REGION] or given.get("region")
+                self._client = boto3.Session(region_name=region).client(
+                    "datazone", config=config, endpoint_url=option(given, "endpointOverride")
+                )
             yield self._client
         except exceptions.ClientError as error:
             raise _failure(error.response) from None

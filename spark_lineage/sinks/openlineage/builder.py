@@ -3,30 +3,39 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
 
 from spark_lineage import __version__
-from spark_lineage.model import Dataset, Operation, ParentRun, Process, Run
+from spark_lineage.model import Application, Operation, ParentRun, Process, Run
 from spark_lineage.settings import Settings
 from spark_lineage.settings.openlineage import (
     OPENLINEAGE_DECLARED_RUNS,
     OPENLINEAGE_METASTORE,
     OPENLINEAGE_NAMESPACE,
+    OPENLINEAGE_PARTIAL_SCHEMAS,
 )
-from spark_lineage.sinks import openlineage_environment
+from spark_lineage.sinks import openlineage_application, openlineage_environment
 from spark_lineage.sinks.openlineage import facets
+from spark_lineage.sinks.openlineage.datasets import EventDatasets
 from spark_lineage.sinks.openlineage.facets import facet
-from spark_lineage.sinks.openlineage.names import Name, Naming, as_uuid, job_name, run_uuid
-from spark_lineage.sinks.openlineage.own import PROCESS_FACET, PRODUCER, Json, own_facet
+from spark_lineage.sinks.openlineage.names import Naming, as_uuid, job_name, run_uuid
+from spark_lineage.sinks.openlineage.own import (
+    APPLICATION,
+    PROCESS_FACET,
+    PRODUCER,
+    Json,
+    own_facet,
+)
 from spark_lineage.sinks.registry import for_catalogs
 
 _SCHEMA = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
+# DataHub answers 500 unless a parent facet's producer is an address in OpenLineage's repository.
+_PARENT_PRODUCER = "https://github.com/OpenLineage/OpenLineage/tree/main/spec#sent-by/spark-lineage"
 
 
 def events(
     process: Process, settings: Settings, now: int | None = None, *, datazone: bool = False
 ) -> list[Json]:
-    """START and then COMPLETE or FAIL for what ran, and one job event for what was declared.
+    """START and then COMPLETE or FAIL; or, on request, one job event for what was declared.
 
     `now`, in epoch milliseconds, dates a process that has no run.
     """
@@ -34,14 +43,18 @@ def events(
         return []
     now = time.time_ns() // 1_000_000 if now is None else now
     namespace = settings[OPENLINEAGE_NAMESPACE] or openlineage_environment.namespace()
-    datasets = _EventDatasets(process, Naming(settings[OPENLINEAGE_METASTORE], aws=datazone))
+    run = process.run or Run(str(now), now, now)
+    if run.application and (event_type := openlineage_application.event_type(process)):
+        return [_application_event(process, run, run.application, event_type, namespace)]
+    datasets = EventDatasets(process, Naming(settings[OPENLINEAGE_METASTORE], aws=datazone))
+    partial = settings[OPENLINEAGE_PARTIAL_SCHEMAS] is not False
+    last = datasets.named() if process.failed else datasets.described(partial_schemas=partial)
     job: Json = {"namespace": namespace, "name": job_name(process), "facets": _job_facets(process)}
     own = {} if datazone else {PROCESS_FACET: own_facet("process", process=process.to_dict())}
     as_run = process.evidence == "observed" or settings[OPENLINEAGE_DECLARED_RUNS]
     if process.run is None and not as_run and not datazone:
         job["facets"].update(own)
-        return [_event("JobEvent", "COMPLETE", now, job=job, **datasets.described())]
-    run = process.run or Run(str(now), now, now)
+        return [_event("JobEvent", "COMPLETE", now, job=job, **last)]
     run_id = run_uuid(run.started, run.id, process.id)
     context = _parent(process, run, namespace) | _engine(process, run)
     outcome = context | _error(process, run) | facets.extraction_error(process) | own
@@ -52,7 +65,7 @@ def events(
             run.started,
             run={"runId": run_id, "facets": context},
             job=job | {"facets": {"jobType": job["facets"]["jobType"]}},
-            **datasets.named(),
+            **(datasets.named() if datazone else datasets.announced()),
         ),
         _event(
             "RunEvent",
@@ -60,9 +73,32 @@ def events(
             max(run.ended, run.started),
             run={"runId": run_id, "facets": outcome},
             job=job,
-            **(datasets.named() if process.failed else datasets.described()),
+            **last,
         ),
     ]
+
+
+def _application_event(
+    marker: Process, run: Run, application: Application, event_type: str, namespace: str
+) -> Json:
+    own = _application_run(marker, application, namespace)
+    kind = facet(
+        "jobType", processingType="NONE", integration=marker.engine.upper(), jobType=APPLICATION
+    )
+    return _event(
+        "RunEvent",
+        event_type,
+        run.started if event_type == "START" else max(run.ended, run.started),
+        run={"runId": own.run_id, "facets": _engine(marker, run) | _error(marker, run)},
+        job={"namespace": namespace, "name": own.job, "facets": kind},
+        inputs=[],
+        outputs=[],
+    )
+
+
+def _application_run(process: Process, application: Application, namespace: str) -> ParentRun:
+    run_id = run_uuid(application.started or 0, application.id, process.job)
+    return ParentRun(namespace, process.job, run_id)
 
 
 def _is_declared_removal(process: Process) -> bool:
@@ -100,9 +136,8 @@ def _job_facets(process: Process) -> Json:
 def _parent(process: Process, run: Run, namespace: str) -> Json:
     """The scheduler's task, or else the application, which groups its writes."""
     parent = run.parent
-    if parent is None and (application := run.application):
-        run_id = run_uuid(application.started or 0, application.id)
-        parent = ParentRun(namespace, process.job, run_id)
+    if parent is None and run.application:
+        parent = _application_run(process, run.application, namespace)
     if parent is None:
         return {}
 
@@ -110,16 +145,17 @@ def _parent(process: Process, run: Run, namespace: str) -> Json:
         job = {"namespace": to.namespace or namespace, "name": to.job}
         return {"run": {"runId": as_uuid(to.run_id, to.job)}, "job": job}
 
-    return facet("parent", **reference(parent), root=reference(parent.root or parent))
+    root = reference(parent.root or parent)
+    return facet("parent", _producer=_PARENT_PRODUCER, **reference(parent), root=root)
 
 
 def _engine(process: Process, run: Run) -> Json:
-    if not run.engine_version:
-        return {}
+    """DataHub refuses a run without it. All that ran for a declaration is our reader."""
+    declared = process.evidence == "declared"
     return facet(
         "processing_engine",
-        version=run.engine_version,
-        name=process.engine,
+        version=__version__ if declared else run.engine_version or facets.UNKNOWN,
+        name="spark-lineage" if declared else process.engine,
         openlineageAdapterVersion=__version__,
     )
 
@@ -129,89 +165,3 @@ def _error(process: Process, run: Run) -> Json:
         return {}
     language = "JAVA" if process.engine == "spark" else "UNKNOWN"
     return facet("errorMessage", message=run.error or "failed", programmingLanguage=language)
-
-
-class _EventDatasets:
-    """The `inputs` and `outputs` of one process's events."""
-
-    def __init__(self, process: Process, naming: Naming) -> None:
-        self._process = process
-        self._naming = naming
-        self._outputs = self._by_name(process.outputs)
-        # A table and its own folder are one node here, so the link between them is no edge.
-        read = [
-            dataset
-            for dataset in process.inputs
-            if not Operation.of(process.operation).is_ddl
-            or naming.identity(dataset) not in self._outputs
-        ]
-        self._inputs = self._by_name(read)
-        self._sources = {d: name for name, group in self._inputs.items() for d in group}
-        self._symlinks = {
-            name: facets.symlinks(dict.fromkeys(s for d in group for s in naming.symlinks(d)))
-            for name, group in (self._inputs | self._outputs).items()
-        }
-
-    def named(self) -> dict[str, list[Json]]:
-        return {
-            "inputs": [self._entry(name) for name in self._inputs],
-            "outputs": [self._entry(name) for name in self._outputs],
-        }
-
-    def described(self) -> dict[str, list[Json]]:
-        return {
-            "inputs": [self._input(name, group) for name, group in self._inputs.items()],
-            "outputs": [self._output(name, group) for name, group in self._outputs.items()],
-        }
-
-    def _by_name(self, datasets: Iterable[Dataset]) -> dict[Name, list[Dataset]]:
-        groups: dict[Name, list[Dataset]] = {}
-        for dataset in datasets:
-            groups.setdefault(self._naming.identity(dataset), []).append(dataset)
-        return groups
-
-    def _entry(self, name: Name, more: Json | None = None) -> Json:
-        described = self._symlinks[name] | (more or {})
-        return {"namespace": name.namespace, "name": name.name, "facets": described}
-
-    def _input(self, name: Name, group: list[Dataset]) -> Json:
-        run, names = self._process.run, {dataset.name for dataset in group}
-        reads = [read for read in (run.reads if run else ()) if read.dataset in names]
-        entry = self._entry(name, _schema(group) | facets.version({read.version for read in reads}))
-        counts = [read.rows for read in reads if read.rows is not None]
-        if counts and len(counts) == len(reads):
-            entry["inputFacets"] = facet("inputStatistics", rowCount=sum(counts))
-        return entry
-
-    def _output(self, name: Name, group: list[Dataset]) -> Json:
-        process = self._process
-        columns = [column for column in process.named_columns if column.dataset in group]
-        lineage = facets.column_lineage(columns, process.influences, self._sources)
-        # A facet replaces its predecessor, and a statement that reads nothing has no news.
-        described = (
-            _schema(group) | (lineage if self._inputs else {}) | self._lifecycle(name, group)
-        )
-        entry = self._entry(name, described)
-        if (run := process.run) and len(self._outputs) == 1:
-            entry["facets"] |= facets.version({run.version})
-            figures = {"rowCount": run.rows, "size": run.bytes, "fileCount": run.files}
-            if known := {key: value for key, value in figures.items() if value is not None}:
-                entry["outputFacets"] = facet("outputStatistics", **known)
-        return entry
-
-    def _lifecycle(self, name: Name, group: list[Dataset]) -> Json:
-        changes = [change for change in self._process.changes if change.dataset in group]
-        if not changes or self._process.evidence != "observed":
-            return {}
-        change = changes[-1]
-        content: Json = {"lifecycleStateChange": change.kind}
-        if change.previous is not None:
-            previous = self._naming.identity(change.previous)
-            if previous == name and change.previous.kind == "table":
-                previous = self._naming.table(change.previous)
-            content["previousIdentifier"] = previous._asdict()
-        return facet("lifecycleStateChange", **content)
-
-
-def _schema(group: list[Dataset]) -> Json:
-    return facets.schema(next((dataset.schema for dataset in group if dataset.schema), ()))

@@ -31,6 +31,8 @@ _URLS = {
 }
 _TYPE_NAMES = {"tinyint": "byte", "smallint": "short", "int": "integer", "bigint": "long"}
 _KINDS = {dependency: (dependency.type, dependency.value) for dependency in Dependency}
+#: For a type or a version that consumers require and we do not know.
+UNKNOWN = "unknown"
 POSSIBLE = "a possible source: it goes into code that cannot be seen"
 
 
@@ -46,6 +48,12 @@ def symlinks(names: Iterable[tuple[Name, str]]) -> Json:
 
 def schema(fields: tuple[Field, ...]) -> Json:
     return facet("schema", fields=_fields(fields)) if fields else {}
+
+
+def partial_schema(names: Iterable[str]) -> Json:
+    """Some of a dataset's columns. It claims no types and no positions, and says it is partial."""
+    fields = [{"name": name, "type": UNKNOWN} for name in names]
+    return facet("schema", fields=fields, sparkLineage_partial=True) if fields else {}
 
 
 def version(versions: set[str | None]) -> Json:
@@ -68,7 +76,7 @@ def _fields(fields: tuple[Field, ...]) -> list[Json]:
 def _typed(name: str, written: str | None, members: tuple[Field, ...]) -> Json:
     """Spark's type names, with a collection's parts as children."""
     if not written:
-        return {"name": name, "fields": _fields(members)} if members else {"name": name}
+        return {"name": name, "type": UNKNOWN, **({"fields": _fields(members)} if members else {})}
     kind, nested, inner = written.partition("<")
     kind = kind.strip().lower()
     entry: Json = {"name": name, "type": _TYPE_NAMES.get(kind, kind)}

@@ -49,6 +49,10 @@ class Naming(NamedTuple):
             return [(by_host if self.aws else redshift, "TABLE")]
         return []
 
+    def is_in_metastore(self, table: Dataset) -> bool:
+        """Whether parsed SQL may give it the same name, as it cannot under a warehouse folder."""
+        return bool(self.metastore) or self.table(table).namespace.startswith(("hive://", "arn:"))
+
     def table(self, table: Dataset) -> Name:
         metastore = self.metastore or table.metastore or f"hive://{table.namespace}"
         if metastore.startswith("arn:"):

@@ -13,6 +13,7 @@ Json = dict[str, Any]
 _PRODUCER_PREFIX = "urn:spark-lineage:release:"
 PRODUCER = _PRODUCER_PREFIX + __version__
 PROCESS_FACET = "sparkLineage_process"
+APPLICATION = "APPLICATION"
 
 
 def own_facet(name: str, **content: Any) -> Json:
@@ -21,6 +22,15 @@ def own_facet(name: str, **content: Any) -> Json:
 
 def is_ours(event: Mapping[str, Any]) -> bool:
     return str(event.get("producer")).startswith(_PRODUCER_PREFIX)
+
+
+def adds_nothing(event: Mapping[str, Any]) -> bool:
+    """Whether one of our events only starts a run, or is about the application around it."""
+    try:
+        kind = event["job"]["facets"]["jobType"]["jobType"]
+    except (KeyError, TypeError):
+        kind = None
+    return event.get("eventType") == "START" or kind == APPLICATION
 
 
 def restore(event: Mapping[str, Any]) -> Process | None:

@@ -7,21 +7,29 @@ from urllib.parse import urlsplit
 
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
-from spark_lineage.settings.openlineage import OPENLINEAGE_API_KEY
+from spark_lineage.settings.openlineage import OPENLINEAGE_API_KEY, OPENLINEAGE_PARTIAL_SCHEMAS
 from spark_lineage.sinks import openlineage_environment
 from spark_lineage.sinks.base import Deadline, Sink, one_by_one, spool_times
 from spark_lineage.sinks.encoding import json_bytes
 from spark_lineage.sinks.http import HttpTransport, bearer
 from spark_lineage.sinks.kafka import KafkaSink, KafkaTransport, Message
+from spark_lineage.sinks.openlineage import options
 from spark_lineage.sinks.openlineage.builder import events
 from spark_lineage.sinks.openlineage.own import Json
 
+_DATAHUB_PATH = "/openapi/openlineage/"
+
 
 def _kafka_sink(url: str, settings: Settings) -> KafkaSink:
-    def messages(process: Process, now: int) -> list[Message]:
-        return [(_key(event), json_bytes(event)) for event in events(process, settings, now)]
+    transport = openlineage_environment.transport_to(url)
+    key = str(openlineage_environment.option(transport, "messageKey") or "").encode(
+        errors="replace"
+    )
 
-    return KafkaSink(KafkaTransport(url, settings), messages)
+    def messages(process: Process, now: int) -> list[Message]:
+        return [(key or _key(event), json_bytes(event)) for event in events(process, settings, now)]
+
+    return KafkaSink(KafkaTransport(url, settings, options.kafka_properties(transport)), messages)
 
 
 def _key(event: Json) -> bytes:
@@ -35,9 +43,15 @@ def _key(event: Json) -> bytes:
 
 class HttpSink:
     def __init__(self, url: str, settings: Settings) -> None:
+        if _DATAHUB_PATH in url and OPENLINEAGE_PARTIAL_SCHEMAS not in settings:
+            # It needs none for column lineage, and would put one in place of the whole schema.
+            settings = settings.updated({OPENLINEAGE_PARTIAL_SCHEMAS.name: False})
         self._settings = settings
-        key = settings[OPENLINEAGE_API_KEY] or openlineage_environment.api_key(url)
-        self._http = HttpTransport(url, settings, bearer(key) if key else None)
+        transport = openlineage_environment.transport_to(url)
+        key = settings[OPENLINEAGE_API_KEY] or options.api_key(transport)
+        self._headers = options.headers(transport)
+        auth = bearer(key) if key else None
+        self._http = HttpTransport(url, settings, auth, options.tls(transport))
         self._path = "" if urlsplit(url).path.strip("/") else f"/{openlineage_environment.ENDPOINT}"
         #: A START that arrived although its COMPLETE did not, and need not be sent again.
         self._last: bytes | None = None
@@ -50,13 +64,16 @@ class HttpSink:
         deadline = Deadline(timeout)
         for body in map(json_bytes, events(process, self._settings, now)):
             if body != self._last:
-                self._http.request("POST", self._path, body=body, timeout=deadline.left())
+                self._http.request(
+                    "POST", self._path, body=body, headers=self._headers, timeout=deadline.left()
+                )
                 self._last = body
         self._last = None
 
     def check(self, timeout: float) -> None:
         # The specification has nothing to read, so any answer but a fault or a denial will do.
-        self._http.request("GET", self._path, timeout=timeout, accept=(400, 404, 405, 422, 501))
+        alive = (400, 404, 405, 422, 501)
+        self._http.request("GET", self._path, headers=self._headers, timeout=timeout, accept=alive)
 
     def close(self) -> None:
         self._http.close()

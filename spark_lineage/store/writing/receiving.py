@@ -65,7 +65,7 @@ def _understood(
     if openlineage.is_ours(event):
         if process := openlineage.restore(event):
             return _own(process, event_time(Part(event)))
-        if event.get("eventType") == "START":
+        if openlineage.adds_nothing(event):
             return None
         if "run" not in event:
             event.pop("eventType", None)

@@ -1,6 +1,8 @@
 """botocore's own service model makes each request, and a server on loopback stands in for AWS."""
 
 import hashlib
+import re
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -22,7 +24,7 @@ GLUE = "arn:aws:glue:eu-west-1:123456789012"
 def settings(http_server, tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", http_server.url)
     monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "none"))
-    http_server.respond = lambda request: (200, {}, {"id": "1"})
+    http_server.respond = lambda request: (200, {}, {})
     given = {"to": "datazone://dzd_abc", "spool": tmp_path, "delivery.patience": 60}
     return Settings({**given, "datazone.region": "eu-west-1", "openlineage.metastore": GLUE})
 
@@ -72,6 +74,50 @@ def test_what_waits_and_what_is_set_aside(settings, http_server, status, code, c
     assert f"{code}: said the service" in " ".join(report.lines())
 
 
+def processing(server, verdict):
+    """Gives each token an id. `verdict(job, times asked)` is its status, or else an answer."""
+    jobs, asked = {}, Counter()
+
+    def respond(request):
+        if request.method == "POST":
+            event_id = request.headers["Client-Token"][:14]
+            jobs[event_id] = int(request.json()["job"]["name"].partition(".")[0])
+            return 200, {}, {"id": event_id}
+        job = jobs[request.path.removeprefix("/v2/domains/dzd_abc/lineage/events/")]
+        asked[job] += 1
+        status = verdict(job, asked[job])
+        return (200, {"Processing-Status": status}, {}) if isinstance(status, str) else status
+
+    server.respond = respond
+    return asked
+
+
+def test_an_event_that_fails_in_processing_is_set_aside(settings, http_server):
+    early = [fault(404, "ResourceNotFoundException"), "REQUESTED", "PROCESSING"]
+    processing(
+        http_server, lambda job, n: early[n - 1] if n < 4 else "FAILED" if job == 1 else "SUCCESS"
+    )
+    report = deliver(numbered(3), settings.updated({"datazone.wait": 60}))
+    assert (report.sent, report.waiting, report.set_aside) == (2, 0, 1)
+    assert re.search(r"mart.t1.*accepted the event \w{14}, then failed", " ".join(report.lines()))
+
+
+@pytest.mark.parametrize(
+    ("answer", "wait", "said"),
+    [
+        ("PROCESSING", "200ms", "3 events that it had not processed after 0.2 s"),
+        (fault(403, "AccessDeniedException"), "60s", "lacks datazone:GetLineageEvent"),
+        ("FAILED", "0s", ""),
+    ],
+)
+def test_without_a_verdict_an_event_counts_as_delivered(
+    settings, http_server, caplog, answer, wait, said
+):
+    asked = processing(http_server, lambda *_: answer)
+    assert deliver(numbered(3), settings.updated({"datazone.wait": wait})).sent == 3
+    assert (len(caplog.records), bool(asked), said in caplog.text) == (bool(said), bool(said), True)
+
+
 def test_a_role_that_may_only_post_passes_the_check(settings, http_server):
     http_server.respond = lambda request: fault(403, "AccessDeniedException")
     assert check_destinations(settings, 60) == {"datazone://dzd_abc": None}
@@ -107,6 +153,7 @@ def test_the_least_valuable_parts_go_first():
         "the inputs' schemas",
         "indirect sources",
         "the kinds of transformation",
+        "the outputs' schemas",
     ]
     assert stages[0] == ["the SQL text"]
     with pytest.raises(Refused, match="datasets alone"):

@@ -17,6 +17,7 @@ from spark_lineage.model.run import Read
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.openlineage import events, is_ours, restore
 from spark_lineage.sinks.openlineage.names import Naming
+from spark_lineage.sources.openlineage import read_run
 from tests.sinks.helpers import NOON
 from tests.support.builders import RESOLVER, process, source
 from tests.support.openlineage import column_sources, validate
@@ -105,16 +106,39 @@ def test_datasets_have_the_official_integrations_names(dataset, namespace, name)
     assert Naming().identity(dataset) == (namespace, name)
 
 
-def test_declared_sql_is_a_job_event_or_on_request_a_run():
+def test_declared_sql_is_a_run_of_the_parser_or_on_request_a_job_event():
     subject = process(TOTALS)
-    (event,) = made(subject, metastore="thrift://hms:9083", namespace="etl")
+    (event,) = made(subject, metastore="thrift://hms:9083", namespace="etl", declared_runs=False)
     assert "run" not in event
     assert (event["job"]["namespace"], event["inputs"][0]["namespace"]) == (
         "etl",
         "hive://hms:9083",
     )
     assert restore(event) == subject
-    assert [e["eventType"] for e in made(subject, declared_runs=True)] == ["START", "COMPLETE"]
+    start, end = made(subject)
+    assert (start["eventType"], end["eventType"], restore(end)) == ("START", "COMPLETE", subject)
+    assert end["run"]["facets"]["processing_engine"]["name"] == "spark-lineage"
+
+
+def test_what_is_not_known_is_sent_as_unknown():
+    whole = table("mart.totals", schema=(Field("total"), Field("one", "int")))
+    run = RUN._replace(engine_version=None)
+    subject = process(
+        TOTALS, ["sales.orders.paid FILTER"], outputs=(whole,), run=run, engine="hive"
+    )
+    _, end = made(subject)
+    engine = end["run"]["facets"]["processing_engine"]
+    assert (engine["name"], engine["version"]) == ("hive", "unknown")
+    read, written = (content(d["facets"]["schema"]) for d in (*end["inputs"], *end["outputs"]))
+    assert read == {
+        "fields": [{"name": "amount", "type": "unknown"}, {"name": "paid", "type": "unknown"}],
+        "sparkLineage_partial": True,
+    }
+    assert [field["type"] for field in written.pop("fields")] == ["unknown", "integer"]
+    assert written == {}
+    assert made(subject, partial_schemas=False)[1]["inputs"][0]["facets"] == {}
+    # Without our own facet, as after a proxy, a part is still not taken for the whole.
+    assert read_run([end], RESOLVER).process.inputs[0].schema == ()
 
 
 def test_only_what_was_observed_drops_or_renames():
@@ -123,7 +147,7 @@ def test_only_what_was_observed_drops_or_renames():
     rename = {"operation": "RENAME", "inputs": (old,), "outputs": (new,)}
     rename["changes"] = (Change("RENAME", new, old),)
     assert made(process({}, **drop)) == []
-    assert "lifecycleStateChange" not in made(process({}, **rename))[0]["outputs"][0]["facets"]
+    assert "lifecycleStateChange" not in made(process({}, **rename))[1]["outputs"][0]["facets"]
     changes = [
         content(
             made(process({}, run=RUN, **what))[1]["outputs"][0]["facets"]["lifecycleStateChange"]
@@ -140,9 +164,9 @@ def test_only_what_was_observed_drops_or_renames():
 def test_a_table_does_not_come_from_its_own_folder_but_may_come_from_itself():
     raw = table("db.raw", "s3://lake/raw")
     created = process({"db.raw.a": ["s3://lake/raw#a"]}, operation="CREATE_TABLE", outputs=(raw,))
-    (event,) = made(created)
+    _, event = made(created)
     assert (event["inputs"], column_sources(event)) == ([], {})
-    (event,) = made(process({"db.raw.a": ["db.raw.b"]}, inputs=(raw,), outputs=(raw,)))
+    _, event = made(process({"db.raw.a": ["db.raw.b"]}, inputs=(raw,), outputs=(raw,)))
     assert column_sources(event) == {"a": {"raw.b"}}
 
 
@@ -215,7 +239,7 @@ def test_schemas_nest_as_sparks_do():
         Field("id", "bigint", "the key"),
         Field("m", "map<decimal(9,2),array<struct<n:int>>>", fields=members),
     )
-    (event,) = made(process({}, outputs=(table("db.t", schema=schema),)))
+    _, event = made(process({}, outputs=(table("db.t", schema=schema),)))
     member = {"name": "n", "type": "integer", "ordinal_position": 1}
     element = {"name": "_element", "type": "struct", "fields": [member]}
     pair = [
@@ -229,7 +253,7 @@ def test_schemas_nest_as_sparks_do():
 
 
 def test_each_output_has_its_own_columns():
-    (event,) = made(process({"db.a.x": ["db.s.x"], "db.b.y": ["db.s.y"]}))
+    _, event = made(process({"db.a.x": ["db.s.x"], "db.b.y": ["db.s.y"]}))
     lineages = [list(output["facets"]["columnLineage"]["fields"]) for output in event["outputs"]]
     assert lineages == [["x"], ["y"]]
 
@@ -237,7 +261,7 @@ def test_each_output_has_its_own_columns():
 def test_the_validator_looks_inside_facets():
     from jsonschema import ValidationError
 
-    (event,) = made(process(TOTALS))
+    _, event = made(process(TOTALS))
     del event["outputs"][0]["facets"]["columnLineage"]["fields"]["total"]["inputFields"][0]["field"]
     with pytest.raises(ValidationError, match="'field' is a required property"):
         validate(event)

@@ -29,14 +29,15 @@ def test_kafka_keys_keep_a_pipeline_together(kafka, send):
     assert [(record.key, validate(record)["eventType"]) for record in records] == [
         (b"run:air/dag", "START"),
         (b"run:air/dag", "COMPLETE"),
-        (f"job:default/0.mart.t0.{parsed.id[:8]}".encode(), "COMPLETE"),
+        (f"run:default/0.mart.t0.{parsed.id[:8]}".encode(), "START"),
+        (f"run:default/0.mart.t0.{parsed.id[:8]}".encode(), "COMPLETE"),
     ]
 
 
 def test_five_thousand_columns_pass_a_broker_with_its_default_limit(kafka, send):
     topic, subject = kafka.topic(), wide(5000)
     send(f"openlineage+kafka://{kafka.bootstrap}/{topic}", [subject])
-    (record,) = kafka.read(topic)
+    _, record = kafka.read(topic)
     event = validate(record)
     assert len(record.value) > 1 << 20
     assert (len(column_sources(event)), restore(event)) == (5000, subject)
@@ -55,7 +56,9 @@ def test_the_environment_names_the_server_and_its_key(http_server, send, monkeyp
         send(f"openlineage+{other.url}/events?tenant=a", numbered(1))
         monkeypatch.setenv("SPARK_LINEAGE_OPENLINEAGE_API_KEY", "ours")
         send(f"openlineage+{other.url}", numbered(1))
-    assert [(request.path, request.headers["Authorization"]) for request in other.requests] == [
+    assert [
+        (request.path, request.headers["Authorization"]) for request in other.requests[::2]
+    ] == [
         ("/events?tenant=a", None),
         ("/api/v1/lineage", "Bearer ours"),
     ]

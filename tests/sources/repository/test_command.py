@@ -183,7 +183,7 @@ def test_settings_for_each_path_and_flags_above_them(project):
 def test_the_other_formats(project):
     project({"a.sql": COPY})
     assert "default.t.a@primary" in run("parse", "a.sql", "--format", "atlas").stdout
-    [event] = run("parse", "a.sql", "--format", "openlineage").records
+    _, event = run("parse", "a.sql", "--format", "openlineage").records
     assert list(event["outputs"][0]["facets"]["columnLineage"]["fields"]) == ["a"]
     page = run("parse", "a.sql", "--format", "html").stdout
     assert page.lower().startswith("<!doctype html>")

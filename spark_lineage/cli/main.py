@@ -38,6 +38,8 @@ COMMANDS = {
     "serve": ("serve", "Show the lineage in a browser, and serve its API."),
     "export": ("export", "Write the lineage as one self-contained page."),
     "consume": ("consume", "Fill the store from a Kafka topic."),
+    "retire": ("retire", "Take declarations out of the store's current graph."),
+    "prune": ("prune", "Remove old runs from the store."),
     "purge": ("purge", "Remove an entity from the store for good."),
     "atlas-types": ("atlas_types", "Install type definitions for HDFS folders in Atlas."),
 }

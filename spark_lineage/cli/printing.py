@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,6 +16,9 @@ from spark_lineage.sinks.registry import destinations
 from spark_lineage.sinks.terminal import describe, printable
 from spark_lineage.sinks.whole_names import HeldBack, with_whole_names
 from spark_lineage.sources.repository.failures import unreadable
+
+if TYPE_CHECKING:
+    from spark_lineage.sinks.delivery import Route
 
 format_option = click.option(
     "--format",
@@ -38,21 +42,21 @@ class Printer:
         #: Whether something that could not be read fails the command, or is only a warning.
         self.fails_on: Callable[[Gap], bool] = lambda _: True
 
-    def run(self, processes: Iterable[Process]) -> int:
+    def run(self, processes: Iterable[Process], route: Route | None = None) -> int:
         """Print the processes as they come, deliver them, and give the exit status."""
         shown = self._shown(processes)
-        status = self._deliver(shown) if self._sending else 0
+        status = self._deliver(shown, route) if self._sending else 0
         for _ in shown:
             pass
         for line in self._held_back.lines():
             click.echo(printable(line), err=True)
         return status or int(self._failed)
 
-    def _deliver(self, processes: Iterable[Process]) -> int:
+    def _deliver(self, processes: Iterable[Process], route: Route | None) -> int:
         from spark_lineage.sinks.delivery import deliver
 
         # Settings are written to the spool, and a variable's value may be a secret.
-        report = deliver(processes, self._settings.updated({"variables": {}, "paths": {}}))
+        report = deliver(processes, self._settings.updated({"variables": {}, "paths": {}}), route)
         if report.held_back:
             self._held_back = HeldBack()  # once is enough
         for line in report.lines():

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from spark_lineage import store
+from spark_lineage.errors import UsageError
 from spark_lineage.settings import Settings
 from spark_lineage.store.address import store_url
 from spark_lineage.store.values import read_time
@@ -18,6 +20,7 @@ store_option = click.option(
     "--store", metavar="URL", help="sqlite:///lineage.db (the default) or postgresql://host/db."
 )
 policy_option = click.option("--policy", metavar="FILE", help="The policy whose tags are shown.")
+yes_option = click.option("--yes", is_flag=True, help="Do not ask.")
 at_option = click.option(
     "--at",
     metavar="TIME",
@@ -28,3 +31,15 @@ at_option = click.option(
 
 def open_store(settings: Settings, *, create: bool = False) -> Store:
     return store.Store(store_url(settings), settings, create=create)
+
+
+def confirm(question: str, refusal: str, *, yes: bool) -> None:
+    """`refusal` is the error when there is nobody to ask."""
+    if not yes and not sys.stdin.isatty():
+        raise UsageError(refusal)
+    if not yes:
+        click.confirm(question, abort=True, err=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -71,6 +71,11 @@ def id_within(scope: str, identity: str) -> str:
     return digest(identity, scope)
 
 
+def file_digest(name: str) -> str:
+    """Stands for a file in a manifest, which may list very many."""
+    return digest(name)[:16]
+
+
 class ProcessIds:
     """Numbers one job's different writes to the same outputs, in the order that they appear."""
 

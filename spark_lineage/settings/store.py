@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from spark_lineage.settings.base import Setting, size, text, texts
+from typing import Any
+
+from spark_lineage.settings.base import Setting, seconds, size, text, texts
+
+LONGEST_PROJECT = 200
+
+
+def _project(value: Any) -> str:
+    if not 0 < len(name := text(value).strip()) <= LONGEST_PROJECT or not name.isprintable():
+        raise ValueError(f"expected a name of 1 to {LONGEST_PROJECT} characters")
+    return name
+
 
 STORE: Setting[str | None] = Setting(
     "store",
@@ -10,6 +21,16 @@ STORE: Setting[str | None] = Setting(
     None,
     "The store that the queries, `serve`, `export`, `consume` and `purge` use. By default the "
     "first store in `to`, else `sqlite:///lineage.db`.",
+)
+PROJECT: Setting[str | None] = Setting(
+    "project",
+    _project,
+    None,
+    "The project that `parse` declares its processes in. A store lets it retire only its own. By "
+    "default the git repository's name, else the root folder's.",
+)
+RETENTION: Setting[float | None] = Setting(
+    "retention", seconds, None, "How long `prune` keeps runs and received events, such as `90d`."
 )
 PASSWORD: Setting[str | None] = Setting(
     "postgres.password", text, None, "The password of the store's PostgreSQL user.", secret=True

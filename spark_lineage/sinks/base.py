@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from spark_lineage.errors import LineageError
@@ -60,12 +60,20 @@ class Batch(list[Process]):
         self._on_arrival = on_arrival
         #: For a sink to say that a long piece of work is getting on, and is worth waiting for.
         self.working: Callable[[], None] = lambda: None
+        #: For a sink to pass on what the destination did besides taking them.
+        self.note: Callable[[str], None] = lambda _: None
 
     def confirm(self, count: int) -> None:
         """The first `count` have arrived."""
         before, self.arrived = self.arrived or 0, count
         if count > before:
             self._on_arrival(before, count)
+
+
+def tell(processes: Sequence[Process], notes: Iterable[str]) -> None:
+    if isinstance(processes, Batch):
+        for note in notes:
+            processes.note(str(note))
 
 
 def spool_times(processes: Sequence[Process]) -> list[int]:

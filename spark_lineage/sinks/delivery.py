@@ -38,7 +38,7 @@ def _to_all(
     return ((chunk, settings) for chunk in chunks)
 
 
-def deliver(processes: Iterable[Process], settings: Settings, route: Route = _to_all) -> Report:
+def deliver(processes: Iterable[Process], settings: Settings, route: Route | None = None) -> Report:
     """Spool these for the destinations in `settings`, and wait while they are being taken."""
     stream, held_back = iter(processes), HeldBack()
 
@@ -51,7 +51,7 @@ def deliver(processes: Iterable[Process], settings: Settings, route: Route = _to
 
     with Delivery(settings) as delivery:
         delivery.spool(())
-        for chunk, to in route(chunks(), settings):
+        for chunk, to in (route or _to_all)(chunks(), settings):
             try:
                 delivery.spool(chunk, to)
             except SpoolError:

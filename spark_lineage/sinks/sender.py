@@ -150,7 +150,7 @@ class Sender:
 
         try:
             recorded, batch = _leading_run(entries, arrived)
-            batch.working = self._working
+            batch.working, batch.note = self._working, self._note
             started = time.monotonic()
             attempt = self._sinks.send(recorded, batch)
         except FormatError as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import io
 import os
+import posixpath
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -142,6 +143,11 @@ class MemoryTree(Disk):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
 
 
+def is_walked(folder: str, path: str) -> bool:
+    """Whether `walk` would come to such a file. Both paths are absolute."""
+    return all(map(_is_own, posixpath.relpath(path, folder).split("/")))
+
+
 def _is_own(entry: str) -> bool:
     return not entry.startswith(".") and entry not in _FOREIGN_FOLDERS
 
@@ -162,8 +168,7 @@ def expand(
         return sorted(filter(wanted, files.walk(name))), False
     if files.exists(name):
         return [name], True
-    wildcard = WILDCARD.search(name)
-    folder = (name[: wildcard.start()].rpartition("/")[0] or ".") if wildcard else None
+    folder = folder_of_glob(name)
     if folder is None or not files.is_folder(folder):
         return [], False
     # `*.txt` says what it wants; `etl/*` stands for the SQL in etl, as the folder would.
@@ -174,6 +179,12 @@ def expand(
         if (typed and _glob(name).fullmatch(n)) or (covers(name, n) and wanted(n))
     ]
     return sorted(found), False
+
+
+def folder_of_glob(name: str) -> str | None:
+    """The folder that holds all that it matches. None if it has no wildcard."""
+    wildcard = WILDCARD.search(name)
+    return (name[: wildcard.start()].rpartition("/")[0] or ".") if wildcard else None
 
 
 def covers(pattern: str, name: str) -> bool:

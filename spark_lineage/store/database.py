@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import sqlite3
 import time
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, create_engine, exc, make_url
+from sqlalchemy import Connection, Engine, Insert, Table, create_engine, exc, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.pool import QueuePool, StaticPool
 
 from spark_lineage.errors import UsageError, require
@@ -23,13 +25,19 @@ _WRITERS_LOCK = 0x6C696E65616765  # "lineage"
 
 _BUSY = 5  # SQLITE_BUSY
 _NO_PRIVILEGE = "42501"
+_PAST_A_LIMIT = "54"
+_DEADLOCK = "40P01"
 _NO_LOGIN = re.compile("password|permission denied")
+
+
+class Deadlock(Unavailable):
+    """Two writers waited for each other, and this one gave way."""
 
 
 class Database:
     """The store's database.
 
-    Writers take turns, so each sees all that the others wrote. Readers wait for nobody.
+    Readers wait for nobody. SQLite's writers take turns, and PostgreSQL's lock what they touch.
     """
 
     def __init__(self, url: str, settings: Settings, timeout: float = PATIENCE) -> None:
@@ -52,18 +60,21 @@ class Database:
             connection.commit()  # a rollback would make psycopg forget its prepared statements
 
     @contextmanager
-    def writing(self, timeout: float = PATIENCE) -> Iterator[Connection]:
-        """All or nothing, and durable on return."""
+    def writing(self, timeout: float = PATIENCE, *, alone: bool = True) -> Iterator[Connection]:
+        """All or nothing, and durable on return. One that is `alone` keeps all others waiting."""
         wait = max(1, int(timeout * 1000))
         with self._translated(), self._engine.connect() as connection:
             if self.sqlite:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
-                connection.exec_driver_sql(f"SET LOCAL lock_timeout = {wait}")
                 # A writer that hangs must not hold up the others for ever.
-                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '5min'")
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
+                connection.exec_driver_sql(
+                    f"SELECT set_config('lock_timeout', '{wait}', true), "
+                    "set_config('idle_in_transaction_session_timeout', '5min', true)"
+                )
+                lock = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
+                connection.exec_driver_sql(f"SELECT {lock}({_WRITERS_LOCK})")
             yield connection
             connection.commit()
 
@@ -91,12 +102,31 @@ class Database:
                 ) from None
             # libpq gives no code for a failure to connect, only the server's words.
             code = getattr(error.orig, "sqlstate", None)
+            if (code or "").startswith(_PAST_A_LIMIT):
+                raise Refused(f"the store {self.url} refused a value: {_cause(error)}") from None
+            if code == _DEADLOCK:
+                raise Deadlock(f"the store {self.url} is busy") from None
             denied = code == _NO_PRIVILEGE or (code is None and _NO_LOGIN.search(_cause(error)))
             raise (Denied if denied else Unavailable)(
                 f"the store {self.url} cannot be used: {_cause(error)}"
             ) from None
         except exc.TimeoutError:
             raise Unavailable(f"the store {self.url} is busy") from None
+
+
+def take_turns(connection: Connection, names: Iterable[str]) -> None:
+    """Until the transaction ends, others that ask for one of these names wait."""
+    keys = sorted({zlib.crc32(name.encode()) for name in names})
+    if keys and connection.dialect.name == "postgresql":
+        each = "SELECT pg_advisory_xact_lock(key) FROM unnest(CAST(:keys AS bigint[])) AS key"
+        connection.execute(text(each), {"keys": keys})
+
+
+def insert_missing(table: Table, connection: Connection) -> Insert:
+    """Passes over the rows that are there, or that another writer is adding."""
+    dialect = postgresql if connection.dialect.name == "postgresql" else sqlite
+    statement: Insert = dialect.insert(table).on_conflict_do_nothing()
+    return statement
 
 
 def _cause(error: exc.DBAPIError) -> str:

@@ -2,33 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import groupby, islice
 from pathlib import Path
 from types import TracebackType
+from typing import TypeVar
 
 from spark_lineage.errors import UsageError
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings, naming
 from spark_lineage.settings.general import LITERALS
 from spark_lineage.store import address
-from spark_lineage.store.database import PATIENCE, Database
+from spark_lineage.store.database import PATIENCE, Database, Deadlock
 from spark_lineage.store.migrations import migrate
 from spark_lineage.store.reading.view import View
 from spark_lineage.store.values import now
-from spark_lineage.store.writing import purging
+from spark_lineage.store.writing import mirroring, pruning, purging, retiring
+from spark_lineage.store.writing.manifests import Parcel
 from spark_lineage.store.writing.receiving import Foreign, Incoming, understood, write_foreign
 from spark_lineage.store.writing.records import ProcessRecord, record_of
-from spark_lineage.store.writing.writer import write
+from spark_lineage.store.writing.writer import Writer
+
+T = TypeVar("T")
 
 _PER_TRANSACTION = 500
+_PRUNED_AT_ONCE = 20_000
+_DEADLOCKS_BORNE = 3
 
 
 class Store:
     """Lineage with its history.
 
     May be shared between threads. Without `create`, a store that is not there is an error.
+    `working` is called between the steps of long work.
     """
 
     def __init__(
@@ -38,7 +46,9 @@ class Store:
         *,
         create: bool = True,
         timeout: float = PATIENCE,
+        working: Callable[[], None] = lambda: None,
     ) -> None:
+        self._working = working
         self.url = address.checked(url)
         self.settings = settings or Settings()
         self.resolver = naming.resolver(self.settings)
@@ -55,7 +65,7 @@ class Store:
                 raise UsageError(f"cannot make the folder of {file}: {error.strerror}") from None
         self.database = Database(self.url, self.settings, timeout)
         try:
-            migrate(self.database, create=create, timeout=timeout)
+            migrate(self.database, create=create, timeout=timeout, working=working)
         except BaseException:
             self.close()
             raise
@@ -69,9 +79,26 @@ class Store:
             record_of(process, at, arrived, place) for place, process in enumerate(processes)
         )
         while batch := list(islice(records, _PER_TRANSACTION)):
-            with self.database.writing(timeout) as connection:
-                added += write(connection, batch)
+            added += self._write(lambda writer: writer.write(batch), timeout)
         return added
+
+    def declare(self, parcels: Iterable[Parcel], *, timeout: float = PATIENCE) -> list[str]:
+        """Takes parts of readings, and applies each whose manifest is here. Gives what to tell."""
+        notes: list[str] = []
+        for reading, group in groupby(parcels, key=lambda parcel: parcel.reading):
+            own = list(group)
+            self._write(partial(mirroring.stage, reading=reading, parcels=own), timeout)
+            for manifest in filter(None, (parcel.manifest for parcel in own)):
+                closing = partial(mirroring.close, reading=reading, manifest=manifest)
+                notes += self._write(closing, timeout).notes()
+        return notes
+
+    def declarations(self) -> list[retiring.Declaration]:
+        with self.database.reading() as connection:
+            return retiring.declarations(connection)
+
+    def retire(self, chosen: Collection[retiring.Declaration]) -> int:
+        return self._write(lambda writer: retiring.retire(writer, chosen, now()), alone=True)
 
     def understood(self, body: bytes, sent: int | None = None) -> Incoming | None:
         """An event from outside, checked and masked. Raises FormatError."""
@@ -82,21 +109,51 @@ class Store:
         events = list(events)
         own = [event for event in events if isinstance(event, ProcessRecord)]
         foreign = [event for event in events if isinstance(event, Foreign)]
-        with self.database.writing() as connection:
-            return write(connection, own) + write_foreign(connection, foreign, self.resolver)
+        return self._write(lambda w: w.write(own) + write_foreign(w, foreign, self.resolver))
 
     def purge(self, node_id: str) -> int:
         """How many events named it."""
-        with self.database.writing() as connection:
-            count = purging.purge(connection, node_id)
+        purged = self._write(lambda writer: purging.purge(writer, node_id), alone=True)
         self.database.forget_deleted()
-        return count
+        return purged.events
+
+    def would_purge(self, node_id: str) -> purging.Purged:
+        with self.database.writing() as connection:
+            purged = purging.purge(Writer(connection), node_id)
+            connection.rollback()
+        return purged
+
+    def prune(self, before: int) -> pruning.Pruned:
+        """Removes the runs before a time, a few processes' at once."""
+        with self.database.reading() as connection:
+            groups = list(pruning.processes_to_prune(connection, before, _PRUNED_AT_ONCE))
+        done = [
+            self._write(partial(pruning.prune, processes=group, before=before), alone=True)
+            for group in groups
+        ]
+        self.database.forget_deleted()
+        return pruning.Pruned(*map(sum, zip(*done, strict=True)))
 
     @contextmanager
     def view(self, at: int | None = None) -> Iterator[View]:
         """The graph as of a time; by default, as the latest events leave it."""
         with self.database.reading() as connection:
             yield View(connection, self.resolver, at)
+
+    def _write(
+        self, work: Callable[[Writer], T], timeout: float = PATIENCE, *, alone: bool = False
+    ) -> T:
+        def attempt() -> T:
+            with self.database.writing(timeout, alone=alone) as connection:
+                writer = Writer(connection, self._working)
+                result = work(writer)
+                writer.settle()
+                return result
+
+        for _ in range(_DEADLOCKS_BORNE):
+            with suppress(Deadlock):
+                return attempt()
+        return attempt()
 
     def close(self) -> None:
         self.database.close()

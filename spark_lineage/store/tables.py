@@ -22,6 +22,12 @@ from sqlalchemy import (
 
 #: Times are milliseconds since the epoch. This is the end of what has not ended.
 FOREVER = 1 << 62
+#: The `version` of an event that says only that its process is no longer declared.
+RETIRED = "retired"
+#: The `event` of a sighting that holds the description which a project's files agree on.
+DEFINED = 0
+#: Taken off the weight of a project's own sightings, so that only that description counts.
+OUTRANKED = 10
 _COLUMN_BITS = 31
 
 metadata = MetaData()
@@ -49,6 +55,8 @@ nodes = Table(
     _text("namespace"),
     _text("name"),
     _text("lowered"),
+    #: Of a declared process: the observed one that is the same job's, and is shown in its place.
+    _number("twin", index=True, nullable=True),
 )
 
 #: Digests of the names that a node is looked up by. A name may be too long for an index.
@@ -67,7 +75,7 @@ folders = Table(
     Column("node", BigInteger, primary_key=True, index=True),
 )
 
-#: One report of a process: a run, or a declaration.
+#: One report of a process: a run, a declaration, or the end of one.
 events = Table(
     "lineage_events",
     metadata,
@@ -83,6 +91,8 @@ events = Table(
     _text("summary"),
     _text("run", nullable=True),
     _text("received", index=True, nullable=True),
+    #: Of a declaration that came with a manifest, and of a retirement.
+    _text("project", nullable=True),
     Index("ix_lineage_events_process", "process", "at", "id"),
 )
 
@@ -111,9 +121,12 @@ shapes = Table(
     _key(),
     Column("digest", Text, nullable=False, unique=True),
     _number("process", index=True),
+    #: What a twin must share, and what tells twins apart: see `writing.twins`.
+    _text("writes", index=True, nullable=True),
+    _text("marks", nullable=True),
 )
 
-#: When each shape was in force. Derived from `events`.
+#: When each shape was in force, and the process that it is shown in. Derived from `events`.
 spans = Table(
     "lineage_spans",
     metadata,
@@ -154,7 +167,7 @@ edges = Table(
     _text("route", nullable=True),
 )
 
-#: What an event says of a dataset.
+#: What an event says of a dataset. Once the event is pruned, `event` is minus the dataset.
 sightings = Table(
     "lineage_sightings",
     metadata,
@@ -174,6 +187,8 @@ sightings = Table(
     _number("sequence"),
     _text("description"),
     Column("commented", Boolean, nullable=False),
+    #: When a project's declaration was replaced or retired.
+    Column("until", BigInteger, nullable=False, server_default=str(FOREVER)),
     Index("ix_lineage_sightings_life", "dataset", "life", "at"),
     Index("ix_lineage_sightings_weight", "dataset", "weight", "at", "sequence", "description"),
     Index("ix_lineage_sightings_commented", "dataset", "commented", "at", "sequence"),
@@ -189,8 +204,96 @@ descriptions = Table(
     _text("named"),
 )
 
-#: Ids that were purged, so that an old event that comes again does not bring them back.
+#: Digests of the ids and names that were purged, so that an old event does not bring them back.
 purged = Table("lineage_purged", metadata, Column("id", Text, primary_key=True), _number("at"))
+
+#: When runs were pruned, and up to what time.
+prunings = Table("lineage_prunings", metadata, _key(), _number("before"))
+
+#: The processes of readings whose manifest has not come yet. Nothing shows them.
+parts = Table(
+    "lineage_parts",
+    metadata,
+    Column("reading", Text, primary_key=True),
+    Column("place", BigInteger, primary_key=True),
+    _text("series", index=True),
+    _number("made"),
+    _text("process"),
+    _text("document"),
+    Column("body", LargeBinary, nullable=False),
+)
+
+#: The latest reading of each series, with the files that it decided, as zipped digests.
+readings = Table(
+    "lineage_readings",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _text("project", index=True),
+    _text("series"),
+    _number("made"),
+    _number("at", index=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+#: Which file of which project declares each process now. `declared` is the id that the file gave
+#: it, and `process` the id that it has here. The other columns are those of a manifest.
+claims = Table(
+    "lineage_claims",
+    metadata,
+    _key(),
+    _text("project", index=True),
+    _text("anchor"),
+    Column("named", Boolean, nullable=False),
+    _text("machine", index=True),
+    _text("folder"),
+    _text("file"),
+    _text("source"),
+    _text("declared", index=True),
+    _text("process", index=True),
+    _text("target"),
+    _text("doubts"),
+    _text("reading"),
+    _number("made"),
+    _number("place"),
+)
+
+#: For search: the datasets and processes as they are now, the shortest names first.
+entries = Table(
+    "lineage_entries",
+    metadata,
+    #: "dataset" or "process".
+    Column("kind", Text, primary_key=True),
+    Column("size", Integer, primary_key=True),
+    Column("lowered", Text, primary_key=True),
+    Column("node", BigInteger, primary_key=True, index=True),
+    #: Deleted or retired.
+    Column("hidden", Boolean, nullable=False),
+    #: The name's last bytes, backwards.
+    _number("ending", index=True),
+    #: A checksum of its schema's names, or 0 if it has none.
+    _number("fields"),
+    sqlite_with_rowid=False,
+)
+
+#: For search: every name that a column or a field has, by a hash of it.
+words = Table(
+    "lineage_words",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    _text("name"),
+    _text("lowered"),
+    sqlite_with_rowid=False,
+)
+
+#: For search: the datasets that now have a column of each name.
+columns = Table(
+    "lineage_columns",
+    metadata,
+    Column("word", BigInteger, primary_key=True),
+    Column("hidden", Boolean, primary_key=True),
+    Column("dataset", BigInteger, primary_key=True, index=True),
+    sqlite_with_rowid=False,
+)
 
 
 def column_key(dataset: int, root: str | None) -> int:

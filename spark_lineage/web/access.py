@@ -56,6 +56,15 @@ class Access:
         named = frozenset({address.lower(), *map(_host_name, hosts)} - {""})
         return Access(named if hosts or is_loopback(address) else None, read, write)
 
+    @property
+    def warning(self) -> str | None:
+        if not self.write_tokens or self.read_tokens:
+            return None
+        return (
+            "only a write token is set, so reads are open to anyone who can reach this port: "
+            f"set {READ_TOKENS.variable} too"
+        )
+
     def admit(self, method: str, path: str, headers: Mapping[str, str]) -> None:
         """Admits a request, or raises `RequestError`."""
         host = _host_name(headers.get("host", ""))

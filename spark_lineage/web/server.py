@@ -23,6 +23,7 @@ from spark_lineage.sources.openlineage.parts import MalformedEvent
 from spark_lineage.store.reading.view import NotFound
 from spark_lineage.store.store import Store
 from spark_lineage.web.access import Access, RequestError
+from spark_lineage.web.declarations import declarations, offer_taken_up
 from spark_lineage.web.intake import intake
 from spark_lineage.web.page import assemble
 from spark_lineage.web.routes import as_json, routes
@@ -48,6 +49,7 @@ def make_app(
         redoc_url=None,
     )
     app.include_router(intake(store))
+    app.include_router(declarations(store))
     app.include_router(routes(store, load_tags(settings)))
     page = assemble({"tour": tour})
 
@@ -60,8 +62,9 @@ def make_app(
         request: Request, proceed: Callable[[Request], Awaitable[Response]]
     ) -> Response:
         try:
-            access.admit(request.method, request.scope["path"], request.headers)
-            response = await proceed(request)
+            if (response := offer_taken_up(request)) is None:
+                access.admit(request.method, request.scope["path"], request.headers)
+                response = await proceed(request)
         except RequestError as error:
             response = _failure(request, error)
         response.headers.update(_HEADERS)
@@ -127,6 +130,8 @@ def serve(
     with listen(host, port) as listener, contextlib.suppress(KeyboardInterrupt):
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         print(f"Serving {store.url} at {url} (Ctrl-C to stop)", file=sys.stderr, flush=True)
+        if warning := Access.of(settings, host).warning:
+            print(f"warning: {warning}", file=sys.stderr, flush=True)
         if open_browser:
             webbrowser.open(url)
         server_of(app).run([listener])

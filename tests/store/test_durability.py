@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -14,6 +15,8 @@ from spark_lineage.sinks.base import Unavailable
 from spark_lineage.store import Store, tables
 from spark_lineage.store.migrations import VERSION_TABLE
 from spark_lineage.store.sink import open_sink
+from spark_lineage.store.writing.records import record_of
+from spark_lineage.store.writing.writer import Writer
 from tests.support.services import REPOSITORY, free_port
 from tests.support.stores import all_answers, copy, reached
 
@@ -178,3 +181,21 @@ def test_the_password_comes_from_the_environment(postgres, monkeypatch):
     monkeypatch.setenv("SPARK_LINEAGE_POSTGRES_PASSWORD", "p@ss:w/rd")
     with Store(url) as store:
         assert store.add([copy("raw.a", "mart.t")]) == 1
+
+
+@pytest.mark.slow
+def test_postgresql_s_writers_wait_only_for_what_they_touch(postgres):
+    with Store(postgres.new_database()) as store:
+        store.add([copy("raw.a", "mart.t", 1)])
+        with store.database.writing(alone=False) as connection:
+            Writer(connection).write([record_of(copy("raw.a", "mart.t", 2))])
+            assert store.add([copy("raw.b", "mart.u", 1)], timeout=0.2) == 1
+            with pytest.raises(Unavailable, match="lock"):
+                store.add([copy("mart.t", "mart.v", 1)], timeout=0.2)
+
+
+def test_two_threads_each_make_a_store(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        for store in pool.map(Store, [tmp_path / f"{number}.db" for number in range(4)]):
+            with store:
+                assert store.add([copy("raw.a", "mart.t", 1)]) == 1

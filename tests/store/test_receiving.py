@@ -189,3 +189,23 @@ def test_a_column_of_a_renamed_table_says_where_it_went(store):
     change = {"lifecycleStateChange": "RENAME", "previousIdentifier": previous}
     receive(store, foreign_event(outputs=[foreign_table("mart.u", lifecycleStateChange=change)]))
     assert "mart.t.x [renamed to mart.u]" in draw(ask(store, "mart.u.x"), "text", "upstream")
+
+
+def test_a_dataset_event_for_a_drop_marks_the_dataset_and_a_job_event_does_not(store):
+    def changed(kind, number):
+        table = foreign_table("mart.t", lifecycleStateChange={"lifecycleStateChange": kind})
+        return {"eventTime": f"2021-09-0{number}T00:00:00Z", "producer": "x:y", "dataset": table}
+
+    plan = changed("DROP", 2)
+    plan |= {"job": {"namespace": "etl", "name": "tidy"}, "outputs": [plan.pop("dataset")]}
+    deleted = []
+    for sent in (
+        foreign_event(inputs=[A], outputs=[T]),
+        plan,
+        changed("DROP", 3),
+        changed("CREATE", 4),
+    ):
+        receive(store, sent)
+        deleted.append(about(store, "mart.t")["deleted"])
+    assert deleted == [None, None, "2021-09-03T00:00:00.000Z", None]
+    assert about(store, JOB)["namespace"] == "etl"

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from urllib.parse import urlsplit
 
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
 from spark_lineage.settings.openlineage import OPENLINEAGE_API_KEY, OPENLINEAGE_PARTIAL_SCHEMAS
 from spark_lineage.sinks import openlineage_environment
-from spark_lineage.sinks.base import Deadline, Sink, one_by_one, spool_times
+from spark_lineage.sinks.base import Deadline, Sink, one_by_one, spool_times, tell
+from spark_lineage.sinks.declarations import DeclarationSender
 from spark_lineage.sinks.encoding import json_bytes
 from spark_lineage.sinks.http import HttpTransport, bearer
 from spark_lineage.sinks.kafka import KafkaSink, KafkaTransport, Message
 from spark_lineage.sinks.openlineage import options
 from spark_lineage.sinks.openlineage.builder import events
 from spark_lineage.sinks.openlineage.own import Json
+from spark_lineage.sinks.scopes import ScopedProcess
 
 _DATAHUB_PATH = "/openapi/openlineage/"
 
@@ -55,14 +58,24 @@ class HttpSink:
         self._path = "" if urlsplit(url).path.strip("/") else f"/{openlineage_environment.ENDPOINT}"
         #: A START that arrived although its COMPLETE did not, and need not be sent again.
         self._last: bytes | None = None
+        self._declarations = DeclarationSender(self._http, self._path)
 
     def send(self, processes: Sequence[Process], timeout: float) -> None:
         times = iter(spool_times(processes))
-        one_by_one(processes, timeout, lambda process, left: self._post(process, next(times), left))
 
-    def _post(self, process: Process, now: int, timeout: float) -> None:
-        deadline = Deadline(timeout)
-        for body in map(json_bytes, events(process, self._settings, now)):
+        def post(process: Process, timeout: float) -> None:
+            deadline = Deadline(timeout)
+            bodies = list(map(json_bytes, events(process, self._settings, next(times))))
+            if isinstance(process, ScopedProcess):
+                bodies = self._declarations.send(
+                    process, bodies, deadline, partial(tell, processes)
+                )
+            self._post(bodies, deadline)
+
+        one_by_one(processes, timeout, post)
+
+    def _post(self, bodies: Sequence[bytes], deadline: Deadline) -> None:
+        for body in bodies:
             if body != self._last:
                 self._http.request(
                     "POST", self._path, body=body, headers=self._headers, timeout=deadline.left()

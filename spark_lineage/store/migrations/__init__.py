@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
 from spark_lineage.errors import NewerFormatError, UsageError
 from spark_lineage.store.database import Database
+from spark_lineage.store.writing.rederiving import rederive
 
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 VERSION_TABLE = "lineage_version"
+# It keeps its state in globals, and each destination has a thread of its own.
+_ALEMBIC = threading.Lock()
 
 
-def migrate(database: Database, *, create: bool, timeout: float) -> None:
+def migrate(
+    database: Database, *, create: bool, timeout: float, working: Callable[[], None]
+) -> None:
+    """`working` is called now and then, since a large store takes minutes."""
     with database.reading() as connection:
         revision = _revision(connection, database.url)
     if revision == REVISIONS[-1]:
@@ -28,9 +36,12 @@ def migrate(database: Database, *, create: bool, timeout: float) -> None:
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     with database.writing(timeout) as connection:
-        _revision(connection, database.url)
+        revision = _revision(connection, database.url)
         config.attributes["connection"] = connection
-        command.upgrade(config, REVISIONS[-1])
+        with _ALEMBIC:
+            command.upgrade(config, REVISIONS[-1])
+        if revision in REVISIONS[:-1]:
+            rederive(connection, working)
 
 
 def _revision(connection: Connection, url: str) -> str | None:

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Executable, func, select, true
 from spark_lineage.model import Dataset, Field
 from spark_lineage.model.decoding import decode_dataset
 from spark_lineage.store import tables as t
-from spark_lineage.store.reading.view import AT, KEYS, StoredNode, View
+from spark_lineage.store.reading.view import AT, KEYS, SIGHTED, StoredNode, View
 from spark_lineage.store.values import Json, iso
 
 _n, _s, _f = t.nodes.c, t.sightings.c, t.folders.c
@@ -27,7 +27,7 @@ def _sighted(aggregate: Any, *conditions: ColumnElement[bool]) -> ColumnElement[
 def _described(preferred: Sequence[Any], *conditions: ColumnElement[bool]) -> ColumnElement[str]:
     best = (
         select(_s.description)
-        .where(_s.dataset == _n.pk, _s.at <= AT, *conditions)
+        .where(_s.dataset == _n.pk, *conditions)
         .order_by(*(column.desc() for column in (*preferred, _s.at, _s.sequence, _s.description)))
         .limit(1)
         .correlate(t.nodes)
@@ -36,8 +36,13 @@ def _described(preferred: Sequence[Any], *conditions: ColumnElement[bool]) -> Co
     return select(t.descriptions.c.body).where(t.descriptions.c.digest == best).scalar_subquery()
 
 
-_DESCRIBED = select(_n.pk, _described([_s.weight])).where(_n.pk.in_(KEYS))
-_COMMENTED = select(_n.pk, _described([], _s.commented == true())).where(_n.pk.in_(KEYS))
+_DESCRIBED = select(_n.pk, _described([_s.weight], SIGHTED)).where(_n.pk.in_(KEYS))
+_RETIRED = select(
+    _n.pk,
+    _described([_s.until, _s.weight], _s.at <= AT),
+    select(func.max(_s.until)).where(_s.dataset == _n.pk, _s.at <= AT).scalar_subquery(),
+).where(_n.pk.in_(KEYS))
+_COMMENTED = select(_n.pk, _described([], _s.commented == true(), SIGHTED)).where(_n.pk.in_(KEYS))
 _LIVES = select(_n.pk, _sighted(func.max, _s.life == 1), _sighted(func.max, _s.life == -1)).where(
     _n.pk.in_(KEYS)
 )
@@ -76,21 +81,37 @@ def _latest(*conditions: ColumnElement[bool]) -> ColumnElement[int]:
 _shaped = t.events.c.shape.is_not(None)
 _EVENT_KEYS = select(
     _n.pk,
-    func.coalesce(_latest(_shaped, t.events.c.evidence == "observed"), _latest(_shaped), _latest()),
+    func.coalesce(
+        _latest(_shaped, t.events.c.evidence == "observed"),
+        _latest(_shaped | t.events.c.project.is_not(None), t.events.c.version != t.RETIRED),
+        _latest(t.events.c.version != t.RETIRED),
+    ),
     _latest(),
     _latest(t.events.c.status.is_not(None)),
 ).where(_n.pk.in_(KEYS))
-_EVENTS = select(*(t.events.c[c] for c in ("pk", "id", "at", "evidence", "status", "summary")))
+_EVENTS = select(
+    *(t.events.c[c] for c in ("pk", "id", "at", "evidence", "status", "summary", "version"))
+)
+_TWINS = select(_n.pk, _n.twin).where(_n.twin.in_(KEYS)).order_by(_n.id)
 
 
 def descriptions(view: View, keys: Collection[int]) -> dict[int, Dataset]:
     """The fullest description of each dataset: the latest, and an observed one if there is one."""
-    found = {key: decode_dataset(body) for key, body in _bodies(view, _DESCRIBED, keys)}
+    found = {key: decode_dataset(body) for key, body in _descriptions(view, keys)[0].items()}
     # Not every source knows the comments, and tags depend on them.
     for key, body in _bodies(view, _COMMENTED, keys):
         schema = _with_comments(found[key].schema, decode_dataset(body).schema)
         found[key] = replace(found[key], schema=schema)
     return found
+
+
+def _descriptions(view: View, keys: Collection[int]) -> tuple[dict[int, Json], dict[int, int]]:
+    """Each dataset's description; and when those were retired of which nothing is said any more."""
+    found, retired = dict(_bodies(view, _DESCRIBED, keys)), {}
+    for key, body, until in view.each(_RETIRED, set(keys) - found.keys()):
+        if body:
+            found[key], retired[key] = json.loads(body), until
+    return found, retired
 
 
 def _bodies(view: View, query: Executable, keys: Iterable[int]) -> Iterable[tuple[int, Json]]:
@@ -116,11 +137,18 @@ def current_events(view: View, keys: Iterable[int]) -> dict[int, tuple[Any, Any]
 
 def _events(view: View, keys: Iterable[int]) -> dict[int, tuple[Any, Any, Any]]:
     """Those of `current_events`, and the latest run if there is one."""
-    chosen = [row for row in view.each(_EVENT_KEYS, keys) if row[1] is not None]
+    rows = list(view.each(_EVENT_KEYS, keys))
+    chosen = [row for row in rows if row[1] is not None]
     query = _EVENTS.where(t.events.c.pk.in_(KEYS))
     wanted = {key for row in chosen for key in row[1:] if key is not None}
     events = {row.pk: row for row in view.each(query, wanted)}
-    return {key: (events[a], events[b], events.get(run)) for key, a, b, run in chosen}
+    found = {key: (events[a], events[b], events.get(run)) for key, a, b, run in chosen}
+    # Before its first run, a process is what its twins declared.
+    if twins := dict(view.each(_TWINS, [row[0] for row in rows if row[1] is None])):
+        declared = _events(view, twins).items()
+        for key, own in sorted(declared, key=lambda pair: pair[1][1].version != t.RETIRED):
+            found[twins[key]] = own
+    return found
 
 
 def deletions(view: View, datasets: Collection[StoredNode]) -> dict[int, int]:
@@ -142,7 +170,7 @@ def deletions(view: View, datasets: Collection[StoredNode]) -> dict[int, int]:
 def cards(view: View, nodes: Collection[StoredNode]) -> dict[int, Json]:
     """The nodes' cards, in their order. One not yet known at the view's time is left out."""
     datasets = [node for node in nodes if not node.is_process]
-    described = dict(_bodies(view, _DESCRIBED, [node.pk for node in datasets]))
+    described, retired = _descriptions(view, [node.pk for node in datasets])
     deleted = deletions(view, datasets)
     renamed = {(key, at): name for key, at, name in sorted(view.each(_RENAMED, deleted))}
     events = _events(view, [node.pk for node in nodes if node.is_process])
@@ -155,6 +183,8 @@ def cards(view: View, nodes: Collection[StoredNode]) -> dict[int, Json]:
             if node.pk in deleted:
                 card["deleted"] = iso(deleted[node.pk])
                 card["renamed_to"] = renamed.get((node.pk, deleted[node.pk]))
+            if node.pk in retired:
+                card["retired"] = iso(retired[node.pk])
     return found
 
 
@@ -173,6 +203,7 @@ def _dataset(node: StoredNode, description: Json) -> Json:
 
 
 def _process(node: StoredNode, current: Any, latest: Any, run: Any) -> Json:
+    is_retired = latest.version == t.RETIRED and current.evidence == "declared"
     return {
         "id": node.id,
         "type": "process",
@@ -181,4 +212,5 @@ def _process(node: StoredNode, current: Any, latest: Any, run: Any) -> Json:
         "evidence": "declared" if current.evidence == "declared" else "observed",
         "status": latest.status,
         "last_run": run and {"at": iso(run.at), "status": run.status},
+        **({"retired": iso(latest.at)} if is_retired else {}),
     }

@@ -46,6 +46,21 @@ def process_facts(process: Process) -> Facts:
     return facts | ({"sql": process.sql} if process.sql else {})
 
 
+def lineage_facts(process: Process) -> Facts:
+    """What two accounts of one write should agree on. Each engine words the rest its own way."""
+    facts = {f"reads {dataset}": "yes" for dataset in process.inputs}
+    for column in process.columns:
+        name = column.column if len(process.outputs) > 1 else join_name(column.path)
+        facts[f"column {name}"] = _sources(sorted(column.sources, key=_by_name)) or "no column"
+    if process.influences:
+        facts["rows"] = _sources(sorted(process.influences, key=_by_name))
+    return facts
+
+
+def _by_name(source: Source) -> tuple[str, str]:
+    return str(source.column), source.dependency.value
+
+
 def _columns(columns: Iterable[OutputColumn]) -> Iterator[OutputColumn]:
     for column in columns:
         yield column
@@ -53,10 +68,11 @@ def _columns(columns: Iterable[OutputColumn]) -> Iterator[OutputColumn]:
 
 
 def _sources(sources: Iterable[Source]) -> str:
-    return ", ".join(
+    named = (
         f"{source.column} ({'possibly' if source.opaque else source.dependency.value.lower()})"
         for source in sources
     )
+    return ", ".join(dict.fromkeys(named))
 
 
 def differences(before: Mapping[str, str], after: Mapping[str, str]) -> list[Json]:

@@ -6,7 +6,7 @@ import difflib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 
 from spark_lineage.errors import UsageError
 from spark_lineage.model import Column, FieldPath, join_name, split_name
@@ -44,6 +44,7 @@ def find(view: View, text: str) -> Place:
         if not nodes or (path and nodes[0].is_process):
             continue
         known = cards(view, nodes)
+        known = {key: card for key, card in known.items() if "retired" not in card} or known
         if not known:
             raise NotFound(f"{name} was not known yet" + (f" at {iso(view.at)}" if view.at else ""))
         if len(known) > 1:
@@ -126,7 +127,9 @@ def _spellings(view: View, name: str) -> Iterator[str]:
 
 
 def _nodes(view: View, condition: ColumnElement[bool]) -> list[StoredNode]:
-    return sorted(StoredNode(*row) for row in view.rows(select(*NODE).where(condition)))
+    """A declared process that has a twin is found as that."""
+    rows = view.rows(select(func.coalesce(t.nodes.c.twin, t.nodes.c.pk)).where(condition))
+    return sorted(view.nodes(key for (key,) in rows).values())
 
 
 def _check_column(view: View, place: Place) -> None:

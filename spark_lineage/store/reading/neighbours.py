@@ -10,7 +10,7 @@ from sqlalchemy import Select, exists, or_, select
 
 from spark_lineage.graph import Direction
 from spark_lineage.store import tables as t
-from spark_lineage.store.reading.view import AT, KEYS, NODE, StoredNode, View, in_force
+from spark_lineage.store.reading.view import KEYS, NODE, SIGHTED, StoredNode, View, in_force
 
 DIRECTIONS: tuple[Direction, Direction] = ("upstream", "downstream")
 SIDES: dict[Direction, str] = {"upstream": "inputs", "downstream": "outputs"}
@@ -61,7 +61,7 @@ _LEADS_ON = {
     )
     for direction in DIRECTIONS
 }
-_known = exists().where(t.sightings.c.dataset == _n.pk, t.sightings.c.at <= AT)
+_known = exists().where(t.sightings.c.dataset == _n.pk, SIGHTED)
 _ABOVE = select(t.folders.c.node, *NODE).where(
     t.folders.c.node.in_(KEYS), _n.id == t.folders.c.folder, _known
 )

@@ -18,7 +18,7 @@ from spark_lineage.store.reading.neighbours import (
     Steps,
     neighbours,
 )
-from spark_lineage.store.reading.view import AT, CAP, NODE, StoredNode, View
+from spark_lineage.store.reading.view import AT, CAP, NODE, SIGHTED, StoredNode, View
 from spark_lineage.store.values import Json
 
 #: Limits for single nodes, by id and direction.
@@ -142,7 +142,8 @@ def around(
 
 _s, _n = t.sightings.c, t.nodes.c
 #: More than the location of some table.
-NAMED = exists().where(_s.dataset == _n.pk, _s.at <= AT, _s.role != "storage")
+NAMED = exists().where(_s.dataset == _n.pk, SIGHTED, _s.role != "storage")
+EVER_NAMED = exists().where(_s.dataset == _n.pk, _s.at <= AT, _s.role != "storage")
 _drawn = exists().where(
     t.spans.c.process == _n.pk,
     t.spans.c.since <= AT,

@@ -17,7 +17,8 @@ from spark_lineage.store.values import dataset_id, unzipped
 _e, _f = t.events.c, t.flows.c
 LATEST_DOCUMENT = (
     select(_e.document)
-    .where(_e.process == t.spans.c.process, _e.shape == t.spans.c.shape, _e.at <= AT)
+    .join(t.shapes, t.shapes.c.process == _e.process)  # a span may be shown in its twin
+    .where(t.shapes.c.pk == t.spans.c.shape, _e.shape == t.spans.c.shape, _e.at <= AT)
     .order_by(_e.at.desc(), _e.id.desc())
     .limit(1)
     .correlate(t.spans)

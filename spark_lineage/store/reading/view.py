@@ -18,7 +18,7 @@ CAP = 5000
 
 AT = bindparam("at", type_=t.events.c.at.type)
 #: What an event said of a dataset by then, unless it was a declaration that had been withdrawn.
-SIGHTED = t.sightings.c.at <= AT
+SIGHTED = and_(t.sightings.c.at <= AT, t.sightings.c.until > AT)
 KEYS = bindparam("keys", expanding=True)  # type: ignore[var-annotated]
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import delete, insert, select
 
 from spark_lineage.model import Process, Resolver, digest
 from spark_lineage.sinks import openlineage
@@ -15,9 +16,14 @@ from spark_lineage.sources.openlineage import event_time, read_run, run_key
 from spark_lineage.sources.openlineage.masking import masked
 from spark_lineage.sources.openlineage.parts import MalformedEvent, Part
 from spark_lineage.store import tables as t
+from spark_lineage.store.database import take_turns
 from spark_lineage.store.values import Json, chunks, dataset_id, dumps, unzipped, zipped
+from spark_lineage.store.writing.manifests import Parcel, parcel_of
+from spark_lineage.store.writing.mentions import Mentions, purged_names
 from spark_lineage.store.writing.records import ProcessRecord, description, record_of
-from spark_lineage.store.writing.writer import retract, write
+from spark_lineage.store.writing.writer import Writer
+
+_e = t.events.c
 
 
 class Foreign(NamedTuple):
@@ -41,6 +47,16 @@ def understood(
     """
     try:
         return _understood(_decoded(body), resolver, sent, literals)
+    except RecursionError:
+        raise MalformedEvent("", "is nested too deeply") from None
+
+
+def understood_parcel(body: bytes) -> Parcel:
+    """A part of a reading, as `sinks.declarations` sends it. Raises FormatError."""
+    try:
+        root = Part(_decoded(body)).required()
+        process = Process.from_dict(root.get("process").value) if root.get("process") else None
+        return parcel_of(root.get("scope").value, process and _own(process, None).process)
     except RecursionError:
         raise MalformedEvent("", "is nested too deeply") from None
 
@@ -97,31 +113,50 @@ def _own(process: Process, sent: int | None) -> ProcessRecord:
     return result
 
 
-def write_foreign(connection: Connection, events: Sequence[Foreign], resolver: Resolver) -> int:
+def write_foreign(writer: Writer, events: Sequence[Foreign], resolver: Resolver) -> int:
     """Each run that gains an event is put together again, and replaces what it was."""
+    connection, r = writer.connection, t.received.c
     runs: dict[str, dict[str, Json]] = {event.run: {} for event in events}
-    r = t.received.c
-    for some in chunks(runs):
+    take_turns(connection, runs)
+    for some in chunks(list(runs)):
         for run, key, body in connection.execute(select(t.received).where(r.run.in_(some))):
             runs[run][key] = unzipped(body)
+        # What is left of a pruned run must not be replaced by one stray event of it.
+        bare = [run for run in some if not runs[run]]
+        for run in connection.scalars(select(_e.received).where(_e.received.in_(bare))):
+            runs.pop(run, None)
     rows = []
     for run, text in events:
-        if (key := digest(text)) not in runs[run]:
+        if run in runs and (key := digest(text)) not in runs[run]:
             runs[run][key] = json.loads(text)
             rows.append({"run": run, "digest": key, "body": zipped(text)})
     if not rows:
         return 0
     connection.execute(insert(t.received), rows)
+    purged = purged_names(connection)
     for some in chunks(dict.fromkeys(str(row["run"]) for row in rows)):
-        replaced = select(t.events.c.pk).where(t.events.c.received.in_(some))
-        retract(connection, list(connection.scalars(replaced)))
-        write(connection, (_record(run, list(runs[run].values()), resolver) for run in some))
+        writer.write(
+            (_record(run, list(runs[run].values()), resolver, purged) for run in some), some
+        )
         # No event refers to a run that names something purged.
-        kept = select(t.events.c.received).where(t.events.c.received.in_(some))
+        kept = select(_e.received).where(_e.received.in_(some))
         connection.execute(delete(t.received).where(r.run.in_(some), r.run.not_in(kept)))
     return len(rows)
 
 
-def _record(run: str, events: Sequence[Json], resolver: Resolver) -> ProcessRecord:
-    process, at, unfinished, identifier = read_run(events, resolver)
-    return ProcessRecord(process, at, unfinished=unfinished, received=run, aliases=(identifier,))
+def _record(
+    run: str, events: list[Json], resolver: Resolver, purged: dict[str, int]
+) -> ProcessRecord:
+    read = read_run(events, resolver)
+    process = read.process
+    # A job event is a plan, but a dataset event that tells of a change is a report of it.
+    if process.changes and not any(event.get("job") for event in events):
+        process = replace(process, evidence="observed")
+    return ProcessRecord(
+        process,
+        read.at,
+        unfinished=read.unfinished,
+        received=None if Mentions.since(purged, read.at).anywhere_in(events) else run,
+        aliases=(read.identifier,),
+        namespace=read.identifier.removesuffix(process.job).removesuffix(".") or None,
+    )

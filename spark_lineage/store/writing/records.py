@@ -52,6 +52,10 @@ class ProcessRecord:
     received: str | None = None
     #: Other names of the process.
     aliases: tuple[str, ...] = ()
+    #: The project whose manifest lists it.
+    project: str | None = None
+    #: Another producer's namespace for its job.
+    namespace: str | None = None
 
     @property
     def evidence(self) -> str:
@@ -89,12 +93,14 @@ class ProcessRecord:
     @property
     def summary(self) -> str:
         process, origin = self.process, self.process.origin
+        namespace = self.namespace or self.project
         return dumps(
             {
                 "engine": process.engine,
                 "operation": process.operation,
                 "origin": str(origin._replace(column=None)) if origin and origin.file else None,
                 "gaps": len(process.gaps),
+                **({"namespace": namespace} if namespace else {}),
             }
         )
 
@@ -126,13 +132,18 @@ class ProcessRecord:
 
 
 def record_of(
-    process: Process, sent: int | None = None, arrived: int | None = None, place: int = 0
+    process: Process,
+    sent: int | None = None,
+    arrived: int | None = None,
+    place: int = 0,
+    project: str | None = None,
 ) -> ProcessRecord:
     """A process's record, timed by its run's end, else when it was sent, else when it arrived."""
     at = process.run.ended if process.run else sent
     when = (arrived or now()) if at is None else at
     aliases = (f"job {job_name(process)}",)
-    record = ProcessRecord(process, when, at is None, place if at is None else 0, aliases=aliases)
+    sequence = place if at is None else 0
+    record = ProcessRecord(process, when, at is None, sequence, aliases=aliases, project=project)
     # Worked out now, so that other writers need not wait for it.
     _ = record.document, record.version, record.shape, record.datasets
     return record
@@ -254,3 +265,7 @@ def description(dataset: Dataset) -> tuple[str, str, str]:
     """A dataset's digest, its JSON, and its columns' names."""
     body = dumps(encode_dataset(dataset))
     return digest(body), body, dumps([path_text(path) for path, _ in field_paths(dataset.schema)])
+
+
+def has_comments(body: str) -> bool:
+    return '"comment":' in body

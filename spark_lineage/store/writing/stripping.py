@@ -5,34 +5,50 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from spark_lineage.model import Dataset, OutputColumn, Process, Source
 from spark_lineage.store import tables as t
 from spark_lineage.store.values import chunks, dataset_id
+from spark_lineage.store.writing.mentions import REPLACEMENT, Mentions, purged_names
 from spark_lineage.store.writing.records import ProcessRecord
 
 
 def without_purged(connection: Connection, records: list[ProcessRecord]) -> list[ProcessRecord]:
-    if connection.scalar(select(t.purged.c.at).limit(1)) is None:
+    """A record that names nothing purged is given back as it is."""
+    latest = connection.scalar(select(func.max(t.purged.c.at)))
+    if latest is None or all(record.at > latest for record in records):
         return records
-    ids = {dataset: dataset_id(dataset) for record in records for dataset in record.datasets}
+    ids = {dataset: dataset_id(dataset) for record in records for dataset in _named_by(record)}
     query = select(t.purged.c.id, t.purged.c.at)
     purged = {
         id_: at
         for some in chunks({*ids.values(), *(record.process.id for record in records)})
         for id_, at in connection.execute(query.where(t.purged.c.id.in_(some)))
     }
+    names = purged_names(connection)
     kept = []
     for record in records:
         if record.at <= purged.get(record.process.id, -1):
             continue
-        gone = {d for d in record.datasets if record.at <= purged.get(ids[d], -1)}
-        if not gone:
+        gone = {d for d in _named_by(record) if record.at <= purged.get(ids[d], -1)}
+        process = _without(record.process, gone) if gone else record.process
+        if process and (mentions := Mentions.since(names, record.at)):
+            scrubbed = mentions.scrubbed(whole := process.to_dict())
+            process = process if scrubbed == whole else Process.from_dict(scrubbed)
+        if process is record.process:
             kept.append(record)
-        elif process := _without(record.process, gone):
+        elif process:
             kept.append(replace(record, process=process, received=None))
     return kept
+
+
+def _named_by(record: ProcessRecord) -> set[Dataset]:
+    """A failed run is a sighting only of its outputs, and names the others all the same."""
+    process = record.process
+    stored = (link.storage for link in process.storage_links())
+    changed = (d for change in process.changes for d in change[1:] if d)
+    return record.datasets.union(process.datasets, stored, changed)
 
 
 def _without(process: Process, gone: Collection[Dataset]) -> Process | None:
@@ -53,13 +69,19 @@ def _without(process: Process, gone: Collection[Dataset]) -> Process | None:
 
     def columns(some: Iterable[OutputColumn]) -> tuple[OutputColumn, ...]:
         return tuple(
-            column._replace(sources=sources(column.sources), fields=columns(column.fields))
+            column._replace(
+                sources=left,
+                fields=columns(column.fields),
+                expression=column.expression if left == column.sources else None,
+            )
             for column in some
             if column.dataset not in gone
+            for left in [sources(column.sources)]
         )
 
     if not datasets(process.outputs or process.inputs):
         return None
+    names, run = {dataset.name for dataset in gone}, process.run
     return replace(
         process,
         inputs=datasets(process.inputs),
@@ -83,6 +105,11 @@ def _without(process: Process, gone: Collection[Dataset]) -> Process | None:
         ),
         links=tuple(link for link in process.links if not any(end in gone for end in link)),
         steps=(),
-        # The statement names what was purged.
+        # These may name it in any way, without its database for one.
         sql=None,
+        run=run
+        and run._replace(
+            error=run.error and REPLACEMENT,
+            reads=tuple(read for read in run.reads if read.dataset not in names),
+        ),
     )

@@ -1,240 +1,170 @@
-"""Writes a batch of records with a fixed number of statements."""
+"""One transaction's changes to the events, and all that is derived from them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Column as SqlColumn
-from sqlalchemy import Connection, Table, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
-from spark_lineage.graph import Edge
-from spark_lineage.model import Column, Dataset
+from spark_lineage.model import digest
 from spark_lineage.store import tables as t
-from spark_lineage.store.values import (
-    Json,
-    chunks,
-    dataset_id,
-    dumps,
-    name_digest,
-    path_text,
-    storable,
-    zipped,
-)
-from spark_lineage.store.writing import spans
-from spark_lineage.store.writing.records import ProcessRecord, description
+from spark_lineage.store.values import chunks, dumps
+from spark_lineage.store.writing import definitions, indexing, spans, twins
+from spark_lineage.store.writing.records import ProcessRecord
+from spark_lineage.store.writing.rows import RowMaker, existing
 from spark_lineage.store.writing.stripping import without_purged
 
-
-def write(connection: Connection, records: Iterable[ProcessRecord]) -> int:
-    """How many of the records were new."""
-    kept = _changed(connection, without_purged(connection, list(records)))
-    unique = {record.id: record for record in kept}
-    known = _existing(connection, t.events.c.id, unique)
-    fresh = [record for record in unique.values() if record.id not in known]
-    if fresh:
-        _PendingRows(connection, fresh).write()
-    return len(fresh)
-
-
-def retract(connection: Connection, events: Sequence[int]) -> None:
-    """Makes it as if these events had never come."""
-    processes: set[int] = set()
-    for some in chunks(events):
-        chosen = t.events.c.pk.in_(some)
-        processes.update(connection.scalars(select(t.events.c.process).where(chosen)))
-        connection.execute(delete(t.sightings).where(t.sightings.c.event.in_(some)))
-        connection.execute(delete(t.events).where(chosen))
-    spans.rebuild(connection, processes)
+_e, _n, _s, _f = t.events.c, t.nodes.c, t.sightings.c, t.flows.c
+_later = t.events.alias()
+_LAST_DECLARED = select(
+    _n.id, _e.process, _e.at, _e.document, _e.version, _e.project, _e.received, _e.summary
+).join_from(
+    t.nodes,
+    t.events,
+    _e.pk
+    == select(_later.c.pk)
+    .where(_later.c.process == _n.pk, _later.c.run.is_(None), _later.c.evidence == "declared")
+    .order_by(_later.c.at.desc(), _later.c.id.desc())
+    .limit(1)
+    .scalar_subquery(),
+)
+_RETIREMENT = dumps({"engine": "", "operation": "", "origin": None, "gaps": 0})
+_NODES_AT_ONCE = 2000
 
 
-def _changed(connection: Connection, records: list[ProcessRecord]) -> list[ProcessRecord]:
-    """A declaration has no time of its own, so it is news only if it differs from the last one."""
-    untimed = {record.process.id: record for record in records if record.untimed}
-    changed = [record for record in records if not record.untimed]
-    later = t.events.alias()
-    last = (
-        select(later.c.pk)
-        .where(later.c.process == t.nodes.c.pk, later.c.run.is_(None))
-        .order_by(later.c.at.desc(), later.c.id.desc())
-        .limit(1)
-        .scalar_subquery()
-    )
-    query = select(t.nodes.c.id, t.events.c.document, t.events.c.at).join_from(
-        t.nodes, t.events, t.events.c.pk == last
-    )
-    for some in chunks(untimed):
-        for process, document, at in connection.execute(query.where(t.nodes.c.id.in_(some))):
-            record = untimed.pop(process)
-            if record.document != document:
-                changed.append(record if record.at > at else replace(record, at=at + 1))
-    return [*changed, *untimed.values()]
+class Writer:
+    """Nothing is whole until `settle`. `working` is called between the steps of long work."""
 
+    def __init__(self, connection: Connection, working: Callable[[], None] = lambda: None) -> None:
+        self.connection = connection
+        self.working = working
+        #: The time of the projects' declarations that it writes.
+        self.at: int | None = None
+        #: The processes whose spans may have changed, and those whose project spoke of them.
+        self.unsettled: set[int] = set()
+        self.redeclared: set[int] = set()
+        #: The nodes of which something was said, and the datasets whose definition may be another.
+        self.touched: set[int] = set()
+        self.undefined: set[int] = set()
+        self._locked: set[int] = set()
 
-def _existing(connection: Connection, column: SqlColumn[str], values: Iterable[str]) -> set[str]:
-    found: set[str] = set()
-    for some in chunks(values):
-        found.update(connection.scalars(select(column).where(column.in_(some))))
-    return found
+    def write(self, records: Iterable[ProcessRecord], replacing: Collection[str] = ()) -> int:
+        """How many were new. They take the place of the received runs in `replacing`."""
+        if not (records := list(records)):
+            return 0
+        kept = without_purged(self.connection, records)
+        rows = RowMaker(self.connection, kept)
+        self._locked.update(rows.keys.values())
+        for some in chunks(replacing):
+            self.retract(list(self.connection.scalars(select(_e.pk).where(_e.received.in_(some)))))
+        unique = {record.id: record for record in self._changed(kept)}
+        known = existing(self.connection, _e.id, unique)
+        if fresh := [record for record in unique.values() if record.id not in known]:
+            events = rows.write(fresh)
+            self.unsettled |= spans.unsettled_by(self.connection, events, added=True)
+            self.redeclared.update(event["process"] for event in events if event["project"])
+            self.touched |= {event["process"] for event in events} | rows.sighted(fresh)
+        self.working()
+        return len(fresh)
 
+    def retract(self, events: Sequence[int]) -> None:
+        """Makes it as if these events had never come."""
+        for some in chunks(events):
+            chosen, run = _e.pk.in_(some), self.connection.execute
+            query = select(_e.process, _e.shape, _e.evidence, _e.at, _e.project).where(chosen)
+            rows = [row._asdict() for row in run(query)]
+            self._lock(row["process"] for row in rows)
+            self.unsettled |= spans.unsettled_by(self.connection, rows, added=False)
+            self.redeclared.update(row["process"] for row in rows if row["project"] is not None)
+            self.touched.update(row["process"] for row in rows)
+            for dataset, weight in run(select(_s.dataset, _s.weight).where(_s.event.in_(some))):
+                (self.undefined if weight < 0 else self.touched).add(dataset)
+            run(delete(t.sightings).where(_s.event.in_(some)))
+            run(delete(t.events).where(chosen))
 
-def _keys(connection: Connection, column: SqlColumn[str], values: Iterable[str]) -> dict[str, int]:
-    query = select(column, column.table.c.pk)
-    return {
-        value: pk
-        for some in chunks(values)
-        for value, pk in connection.execute(query.where(column.in_(some)))
-    }
-
-
-def _folders_above(dataset: Dataset) -> list[Dataset]:
-    if dataset.kind != "path":
-        return []
-    scheme, separator, rest = dataset.name.partition("://")
-    pieces = rest.split("/")
-    return [
-        replace(dataset, name=scheme + separator + ("/".join(pieces[:end]) or "/"))
-        for end in range(1, len(pieces))
-        if any(pieces[end:])
-    ]
-
-
-class _PendingRows:
-    def __init__(self, connection: Connection, records: Sequence[ProcessRecord]) -> None:
-        self._connection = connection
-        self._records = records
-        self._datasets: dict[Dataset, int] = {}
-        self._processes: dict[str, int] = {}
-
-    def write(self) -> None:
-        self._nodes()
-        shapes = self._shapes()
-        rows = [self._event(record, shapes) for record in self._records]
-        unsettled = spans.unsettled_by(self._connection, rows)
-        self._insert(t.events, rows)
-        self._sightings(_keys(self._connection, t.events.c.id, (row["id"] for row in rows)))
-        self._documents()
-        spans.rebuild(self._connection, unsettled)
-
-    def _insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
-            self._connection.execute(insert(table), rows)
-
-    def _add_missing(
-        self, column: SqlColumn[str], rows: Mapping[str, Json]
-    ) -> tuple[dict[str, int], list[str]]:
-        """The key of each row, and which of them were new."""
-        keys = _keys(self._connection, column, rows)
-        new = [value for value in rows if value not in keys]
-        self._insert(column.table, [{column.name: value, **rows[value]} for value in new])
-        return keys | _keys(self._connection, column, new), new
-
-    def _nodes(self) -> None:
-        datasets = {dataset_id(d): d for d in set().union(*(r.datasets for r in self._records))}
-        rows = {id_: _node(d.kind, d.namespace, d.name) for id_, d in datasets.items()}
-        rows |= {r.process.id: _node("process", "", r.process.job) for r in self._records}
-        keys, new = self._add_missing(t.nodes.c.id, rows)
-        self._datasets = {dataset: keys[id_] for id_, dataset in datasets.items()}
-        self._processes = keys
-        folders = [
-            {"folder": dataset_id(folder), "node": keys[id_]}
-            for id_ in new
-            if id_ in datasets
-            for folder in _folders_above(datasets[id_])
-        ]
-        self._insert(t.folders, folders)
-        names = {(name_digest(rows[id_]["name"]), keys[id_]) for id_ in new}
-        aliases = {(name_digest(a), keys[r.process.id]) for r in self._records for a in r.aliases}
-        known = select(t.names.c.digest, t.names.c.node)
-        for some in chunks({node for _, node in aliases}):
-            rows_there = self._connection.execute(known.where(t.names.c.node.in_(some)))
-            aliases -= {(name, node) for name, node in rows_there}
-        self._insert(t.names, [{"digest": name, "node": node} for name, node in names | aliases])
-
-    def _shapes(self) -> dict[str, int]:
-        shaped = {record.shape: record for record in self._records if record.shape}
-        rows = {shape: {"process": self._processes[r.process.id]} for shape, r in shaped.items()}
-        keys, new = self._add_missing(t.shapes.c.digest, rows)
-        flows, edges = [], []
-        for shape in new:
-            record, process = shaped[shape], rows[shape]["process"]
-            edges += [self._edge(keys[shape], edge) for edge in record.edges]
-            flows += [
-                {
-                    "shape": keys[shape],
-                    "source": self._datasets[source] if source else process,
-                    "target": self._datasets[target] if target else process,
-                    "kind": kind,
-                    "named": named,
-                }
-                for source, target, kind, named in record.flows
-            ]
-        self._insert(t.flows, flows)
-        self._insert(t.edges, edges)
-        return keys
-
-    def _column_key(self, column: Column) -> int:
-        root = storable(column.path[0]) if column.path else None
-        return t.column_key(self._datasets[column.dataset], root)
-
-    def _edge(self, shape: int, edge: Edge) -> Json:
-        via = [[self._datasets[view], path_text(path)] for view, path in edge.via]
-        return {
-            "shape": shape,
-            "source": self._column_key(edge.source),
-            "source_column": path_text(edge.source.path),
-            "target": self._column_key(edge.target),
-            "target_column": path_text(edge.target.path),
-            "kind": edge.kind,
-            "dependency": edge.dependency.value,
-            "by_name": edge.by_name,
-            "possible": edge.possible,
-            "route": dumps([edge.functions, via]) if edge.functions or via else None,
-        }
-
-    def _event(self, record: ProcessRecord, shapes: Mapping[str, int]) -> Json:
-        return {
-            "id": record.id,
-            "process": self._processes[record.process.id],
-            "at": record.at,
-            "evidence": record.evidence,
-            "status": record.status,
-            "shape": shapes[record.shape] if record.shape else None,
-            "version": record.version,
-            "document": record.document,
-            "summary": record.summary,
-            "run": record.run,
-            "received": record.received,
-        }
-
-    def _sightings(self, events: Mapping[str, int]) -> None:
-        rows, descriptions = [], {}
-        for record in self._records:
-            for sighting in record.sightings:
-                key = self._datasets[sighting.dataset]
-                digest, body, named = description(sighting.dataset)
-                descriptions[digest] = {"dataset": key, "body": body, "named": named}
-                other = self._datasets[sighting.other] if sighting.other else None
-                keys = {"dataset": key, "event": events[record.id], "other": other}
-                said = {"description": digest, "commented": '"comment":' in body}
-                rows.append({**sighting._asdict(), **keys, **said, "sequence": record.sequence})
-        known = _existing(self._connection, t.descriptions.c.digest, descriptions)
-        new = [{"digest": key, **row} for key, row in descriptions.items() if key not in known]
-        self._insert(t.descriptions, new)
-        self._insert(t.sightings, rows)
-
-    def _documents(self) -> None:
-        records = {record.document: record for record in self._records}
-        known = _existing(self._connection, t.documents.c.digest, records)
+    def retire(self, ids: Iterable[str], at: int) -> int:
+        """Ends these processes' declarations. How many had one."""
+        declared = [e for e in self.last_declared(ids).values() if e.version != t.RETIRED]
+        self._lock(event.process for event in declared)
         rows = [
-            {"digest": key, "process": self._processes[r.process.id], "body": zipped(r.body)}
-            for key, r in records.items()
-            if key not in known
+            {
+                "id": digest(event.id, t.RETIRED, str(when)),
+                "process": event.process,
+                "at": when,
+                "evidence": "declared",
+                "version": t.RETIRED,
+                "document": "",
+                "summary": _RETIREMENT,
+                "project": event.project or "",
+            }
+            for event in declared
+            for when in [max(at, event.at + 1)]
         ]
-        self._insert(t.documents, rows)
+        if rows:
+            self.connection.execute(insert(t.events), rows)
+        self.redeclared.update(event.process for event in declared)
+        return len(rows)
+
+    def redeclare(self, ids: Iterable[str]) -> None:
+        """Has the datasets of these processes defined anew."""
+        query = (
+            select(_s.dataset)
+            .join_from(t.nodes, t.events, _e.process == _n.pk)
+            .join(t.sightings, _s.event == _e.pk)
+            .where(_e.project.is_not(None), _s.until == t.FOREVER)
+        )
+        for some in chunks(ids):
+            self.undefined.update(self.connection.scalars(query.where(_n.id.in_(some))))
+
+    def last_declared(self, ids: Iterable[str]) -> dict[str, Any]:
+        """The latest declaration or retirement of each process that has one."""
+        return {
+            row.id: row
+            for some in chunks(ids)
+            for row in self.connection.execute(_LAST_DECLARED.where(_n.id.in_(some)))
+        }
+
+    def settle(self) -> None:
+        connection = self.connection
+        unsettled = self.unsettled | self.redeclared
+        if not (unsettled or self.touched or self.undefined):
+            return
+        shapes = spans.rebuild(connection, unsettled)
+        reshaped: set[int] = set()
+        for some in chunks(shapes):
+            for ends in connection.execute(select(_f.source, _f.target).where(_f.shape.in_(some))):
+                reshaped.update(ends)
+        undefined = self.undefined | definitions.end_replaced(connection, self.redeclared)
+        touched = self.touched | unsettled | reshaped | undefined
+        touched |= indexing.affected_by(connection, touched)
+        self._lock(touched)
+        touched |= twins.pair(connection, shapes, unsettled)
+        for some in chunks(undefined, _NODES_AT_ONCE):
+            definitions.define(connection, some, self.at)
+            self.working()
+        indexing.refresh(connection, touched, reshaped, self.working)
+        self.unsettled, self.redeclared, self.touched, self.undefined = set(), set(), set(), set()
+
+    def _lock(self, nodes: Iterable[int]) -> None:
+        wanted = set(nodes) - self._locked
+        self._locked |= wanted
+        for some in chunks(wanted) if self.connection.dialect.name == "postgresql" else ():
+            query = select(_n.pk).where(_n.pk.in_(some)).order_by(_n.id).with_for_update()
+            self.connection.execute(query)
+
+    def _changed(self, records: list[ProcessRecord]) -> list[ProcessRecord]:
+        """A declaration has no time of its own, so it is news only if it differs from the last."""
+        untimed = {record.process.id: record for record in records if record.untimed}
+        changed = [record for record in records if not record.untimed]
+        for id_, last in self.last_declared(untimed).items():
+            record = untimed.pop(id_)
+            if not repeats(last, record.document, record.project):
+                changed.append(record if record.at > last.at else replace(record, at=last.at + 1))
+        return [*changed, *untimed.values()]
 
 
-def _node(kind: str, namespace: str, name: str) -> Json:
-    name = storable(name)
-    return {"kind": kind, "namespace": storable(namespace), "name": name, "lowered": name.lower()}
+def repeats(last: Any, document: str, project: str | None) -> bool:
+    """Whether a declaration says what the last did. A project's first one is news all the same."""
+    return bool(last.document == document and (project is None or last.project == project))

@@ -30,16 +30,26 @@ def claims(file: SourceFile) -> bool:
     """Whether it uses Spark or SQL, itself or through the project's modules, and is no test."""
     if is_named_as_a_test(file.name or "") and _TEXT_OF_A_TEST.search(file.head):
         return False
+    return any(imported is None for _, imported in _with_its_modules(file))
+
+
+def check_syntax(file: SourceFile) -> None:
+    """Raises `UnreadableFileError` if it, or a module of the project that it needs, is broken."""
+    assert file.tree is not None
+    for name, _ in _with_its_modules(file):
+        file.tree.memo(("is Python", name), lambda: bool(modules.syntax_of(file.consult(name))))  # noqa: B023
+
+
+def _with_its_modules(file: SourceFile) -> Iterator[tuple[str, set[str] | None]]:
+    """The file and those that it leads to, each with what `_imported` says of it."""
     assert file.tree is not None
     waiting, seen = [file.name or ""], {file.name}
     while waiting:
         name = waiting.pop()
         imported = file.tree.memo(("imports", name), lambda: _imported(file.consult(name)))  # noqa: B023
-        if imported is None:
-            return True
-        waiting += imported - seen
-        seen |= imported
-    return False
+        yield name, imported
+        waiting += (imported or set()) - seen
+        seen.update(imported or ())
 
 
 def _imported(file: SourceFile) -> set[str] | None:

@@ -1,52 +1,24 @@
 """The first tables."""
 
-from typing import Any
-
 from alembic import op
-from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, SmallInteger, Text
+
+from spark_lineage.store.migrations.shorthand import create_table
 
 revision = "0001"
 down_revision = None
 
-_TYPES: dict[str, Any] = {
-    "key": BigInteger().with_variant(Integer, "sqlite"),
-    "number": BigInteger(),
-    "small": SmallInteger(),
-    "text": Text(),
-    "flag": Boolean(),
-    "bytes": LargeBinary(),
-}
-
-
-def _table(name: str, /, **columns: str) -> None:
-    """Each column is a type, then any of: primary, unique, indexed, optional."""
-    op.create_table(
-        f"lineage_{name}",
-        *(
-            Column(
-                column,
-                _TYPES[words.split()[0]],
-                primary_key="primary" in words,
-                unique="unique" in words,
-                index="indexed" in words,
-                nullable="optional" in words,
-            )
-            for column, words in columns.items()
-        ),
-    )
-
 
 def upgrade() -> None:
-    _table("names", digest="text primary", node="number primary indexed")
-    _table("folders", folder="text primary", node="number primary indexed")
-    _table("documents", digest="text primary", process="number indexed", body="bytes")
-    _table("received", run="text primary", digest="text primary", body="bytes")
-    _table("shapes", pk="key primary", digest="text unique", process="number indexed")
-    _table("purged", id="text primary", at="number")
-    _table(
+    create_table("names", digest="text primary", node="number primary indexed")
+    create_table("folders", folder="text primary", node="number primary indexed")
+    create_table("documents", digest="text primary", process="number indexed", body="bytes")
+    create_table("received", run="text primary", digest="text primary", body="bytes")
+    create_table("shapes", pk="key primary", digest="text unique", process="number indexed")
+    create_table("purged", id="text primary", at="number")
+    create_table(
         "descriptions", digest="text primary", dataset="number indexed", body="text", named="text"
     )
-    _table(
+    create_table(
         "nodes",
         pk="key primary",
         id="text unique",
@@ -55,7 +27,7 @@ def upgrade() -> None:
         name="text",
         lowered="text",
     )
-    _table(
+    create_table(
         "events",
         pk="key primary",
         id="text unique",
@@ -70,7 +42,7 @@ def upgrade() -> None:
         run="text optional",
         received="text optional indexed",
     )
-    _table(
+    create_table(
         "spans",
         shape="number primary",
         evidence="text primary",
@@ -78,7 +50,7 @@ def upgrade() -> None:
         until="number",
         process="number indexed",
     )
-    _table(
+    create_table(
         "flows",
         shape="number indexed",
         source="number indexed",
@@ -86,7 +58,7 @@ def upgrade() -> None:
         kind="text",
         named="text",
     )
-    _table(
+    create_table(
         "edges",
         shape="number indexed",
         source="number indexed",
@@ -99,7 +71,7 @@ def upgrade() -> None:
         possible="flag",
         route="text optional",
     )
-    _table(
+    create_table(
         "sightings",
         dataset="number",
         event="number indexed",

@@ -1,0 +1,76 @@
+"""A write that is both read from source and observed is one process."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import pytest
+
+from spark_lineage.store import Store
+from spark_lineage.store.reading.agreement import agreement
+from spark_lineage.store.reading.lookup import find
+from spark_lineage.store.reading.search import search
+from tests.store.repositories import written
+from tests.support.stores import about, copy, day, history_of, reached
+
+pytestmark = pytest.mark.slow
+
+DECLARED = copy("raw.new", "mart.t", job="etl/load.py")
+OBSERVED = copy("raw.old", "mart.t", 3, job="load.py")
+
+
+def test_in_any_order_there_is_one_process_with_both_lines_of_edges(new_store_url):
+    edited = copy("raw.newer", "mart.t", job="etl/load.py")
+    for steps in list(permutations([(DECLARED, 1), (OBSERVED, 3), (edited, 4)]))[::2]:
+        with Store(new_store_url()) as store:
+            for process, number in steps:
+                store.add([process], at=day(number))
+            assert written(store.url) == written(store.url, day(2)) == ["mart.t"]
+            assert reached(store, "mart.t.x") == {"raw.old.x", "raw.newer.x"}
+            assert reached(store, "mart.t", at=2) == {"raw.new"}
+            assert (
+                about(store, DECLARED.id)["id"] == about(store, "etl/load.py")["id"] == OBSERVED.id
+            )
+            versions = history_of(store, OBSERVED.id)["versions"]
+            assert [each["evidence"] for each in versions] == ["declared", "observed", "declared"]
+
+
+def test_where_they_disagree(store):
+    store.add([DECLARED, OBSERVED])
+    with store.view() as view:
+        assert search(view, "load")["total"] == 1
+        found = agreement(view, find(view, DECLARED.id).node)
+    assert (found["declared"]["job"], found["observed"]["job"]) == ("etl/load.py", "load.py")
+    assert {
+        each["fact"]: (each["declared"], each["observed"]) for each in found["differences"]
+    } == {
+        "reads raw.new": ("yes", None),
+        "reads raw.old": (None, "yes"),
+        "column x": ("raw.new.x (identity)", "raw.old.x (identity)"),
+    }
+    store.add([copy("raw.new", "mart.t", 4, job="load.py")])
+    with store.view() as view:
+        assert agreement(view, find(view, DECLARED.id).node)["differences"] == []
+
+
+@pytest.mark.parametrize(
+    ("others", "count"),
+    [
+        ([copy("raw.new", "mart.t", 3, job="unload.py")], 2),
+        ([copy("raw.new", "mart.t", 3, job="old/load.py")], 2),
+        ([OBSERVED, copy("raw.other", "mart.t", job="old/load.py")], 3),
+        ([OBSERVED, copy("raw.old", "mart.t", job="old/load.py")], 2),
+        ([replace(OBSERVED, operation="DELETE", id="1")], 2),
+    ],
+)
+def test_a_pair_is_never_guessed(tmp_path, others, count):
+    with Store(tmp_path / "lineage.db") as store:
+        for process in (DECLARED, *others):
+            store.add([process])
+        assert written(store.url) == ["mart.t"] * count
+        assert about(store, DECLARED.id)["id"] == DECLARED.id
+
+
+def test_purging_it_takes_both(store):
+    store.add([DECLARED, OBSERVED, copy("raw.a", "mart.u", 1)])
+    assert store.purge(OBSERVED.id) == 2
+    assert written(store.url) == ["mart.u"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from spark_lineage.model import Column, Dataset, Field
+from spark_lineage.model import Column, Dataset, Field, Process
 from spark_lineage.model.resolver import in_metastore
 from spark_lineage.sinks.atlas.entity import Claim, Entity, Parent
 from spark_lineage.sinks.atlas.options import AtlasOptions, matches
@@ -25,6 +25,13 @@ def hook_reports(dataset: Dataset, options: AtlasOptions) -> bool:
     if dataset.kind != "table" or options.whole_tables:
         return False
     return len(in_metastore(dataset, options.metastore_catalogs).parts) <= 2
+
+
+def maybe_in_metastore(process: Process, options: AtlasOptions) -> list[Dataset]:
+    """The tables of catalogs whose kind we do not know. Source code does not say it."""
+    if process.evidence != "declared" or options.knows_catalogs:
+        return []
+    return [d for d in process.datasets if d.kind == "table" and len(in_metastore(d).parts) == 3]
 
 
 def is_ignored(entity: Entity, options: AtlasOptions) -> bool:

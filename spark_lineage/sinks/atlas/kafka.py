@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
+from functools import lru_cache
 
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.atlas.datasets import maybe_in_metastore
 from spark_lineage.sinks.atlas.hook import MAX_BYTES, envelopes, packed
 from spark_lineage.sinks.atlas.options import is_on, number, read_options
 from spark_lineage.sinks.kafka import KafkaSink, KafkaTransport, Message, atlas_client_properties
 
 _PREFIX = "atlas.notification."
+_OWN_TABLES = (
+    "the catalog %s gets tables of its own in Atlas. If they are in the Hive metastore, "
+    "name it in atlas.metastore_catalogs; if not, set that to []"
+)
+
+log = logging.getLogger(__name__)
 
 
 def kafka_sink(url: str, settings: Settings) -> KafkaSink:
@@ -19,8 +28,11 @@ def kafka_sink(url: str, settings: Settings) -> KafkaSink:
     max_bytes = number(properties, f"{_PREFIX}message.max.length.bytes", MAX_BYTES, least=1024)
     compress = is_on(properties, f"{_PREFIX}message.compression.enabled", default=True)
     topic = properties.get(f"{_PREFIX}hook.topic.name", "").strip() or "ATLAS_HOOK"
+    warn = lru_cache(maxsize=1000)(log.warning)
 
     def messages(process: Process, now: int) -> Iterator[Message]:
+        for table in maybe_in_metastore(process, options):
+            warn(_OWN_TABLES, table.parts[0])
         for envelope in envelopes(process, options, now):
             # With no key they share a partition, so a drop cannot overtake the write before it.
             yield from ((None, value) for value in packed(envelope, max_bytes, compress=compress))

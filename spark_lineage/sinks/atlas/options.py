@@ -27,6 +27,8 @@ class AtlasOptions:
     cluster: str
     whole_tables: bool
     metastore_catalogs: frozenset[str]
+    #: Whether the user has said which they are, even that there are none.
+    knows_catalogs: bool
     #: It has no GCS types, and its hooks end an ADLS folder's name with a slash.
     is_2_1: bool
     steps: bool
@@ -60,6 +62,7 @@ def read_options(settings: Settings) -> AtlasOptions:
         cluster=cluster,
         whole_tables=settings[atlas.WHOLE_TABLES],
         metastore_catalogs=frozenset(name.lower() for name in settings[atlas.METASTORE_CATALOGS]),
+        knows_catalogs=atlas.METASTORE_CATALOGS in settings,
         is_2_1=settings[atlas.VERSION] == (2, 1),
         steps=settings[atlas.STEPS],
         own_types=settings[atlas.OWN_TYPES],

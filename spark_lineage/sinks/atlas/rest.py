@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from spark_lineage.errors import UsageError
-from spark_lineage.model import Process
+from spark_lineage.model import Dataset, Process
 from spark_lineage.model.resolver import in_metastore
 from spark_lineage.settings import Settings, atlas
 from spark_lineage.sinks.atlas import typedefs
 from spark_lineage.sinks.atlas.actions import Action, Rename, Upsert, actions
 from spark_lineage.sinks.atlas.client import AtlasClient
-from spark_lineage.sinks.atlas.datasets import DatasetEntities
+from spark_lineage.sinks.atlas.datasets import DatasetEntities, maybe_in_metastore
 from spark_lineage.sinks.atlas.deletion import Deletion
 from spark_lineage.sinks.atlas.entity import Claim, Entity, Json, Key, encode
 from spark_lineage.sinks.atlas.options import read_options
@@ -25,7 +25,7 @@ class RestSink:
     def __init__(self, url: str, settings: Settings) -> None:
         self._options = read_options(settings)
         self._client = AtlasClient(url, settings, self._options.properties)
-        self._settings = settings
+        self._knows_version = atlas.VERSION in settings
         self._has_types = False
         # A wide process may outlast one attempt. The next goes on from where it stopped.
         self._unfinished: tuple[Process, int, Deletion] | None = None
@@ -48,8 +48,8 @@ class RestSink:
             _, done, deletion = self._unfinished
         else:
             done, deletion = 0, Deletion(self._client, self._options)
-        if process.evidence == "declared" and atlas.METASTORE_CATALOGS not in self._settings:
-            self._refuse_a_second_table(process, deadline)
+        for table in maybe_in_metastore(process, self._options) if planned else ():
+            self._refuse_a_second_entity(table, deadline)
         for position, action in enumerate(planned[done:], done):
             self._unfinished = process, position, deletion
             if isinstance(action, Upsert):
@@ -66,25 +66,21 @@ class RestSink:
         if self._options.own_types and not self._client.has_type(typedefs.NAME_NODE, deadline):
             raise UsageError("atlas.own_types is set: run `spark-lineage atlas-types` first")
         self._client.install(typedefs.classification_types(self._options.classifications), deadline)
-        if atlas.VERSION not in self._settings:
+        if not self._knows_version:
             # Its types tell more than its number: vendors add later ones to what they call 2.1.
             is_later = self._client.has_type("gcp_storage_bucket", deadline)
             self._options = replace(self._options, is_2_1=not is_later)
         self._has_types = True
 
-    def _refuse_a_second_table(self, process: Process, deadline: Deadline) -> None:
-        """Source code does not say whether a catalog is the metastore, and we do not guess."""
-        entities = DatasetEntities((), self._options)
-        for table in process.datasets:
-            if table.kind != "table" or len(table.parts) != 3:
-                continue
-            keys = [e.key for e in entities.entities([table, in_metastore(table, table.parts[:1])])]
-            found = self._client.existing(keys, deadline)
-            if len(set(keys)) == 2 and list(found) == keys[1:] and _is_iceberg(found[keys[1]]):
-                raise Refused(
-                    f"{table} may be Atlas's Iceberg table {keys[1][1]}. For `flush --resend`, set "
-                    f"atlas.metastore_catalogs to {table.parts[0]} if it is, or to [] if not"
-                )
+    def _refuse_a_second_entity(self, table: Dataset, deadline: Deadline) -> None:
+        names = table, in_metastore(table, table.parts[:1])
+        keys = [entity.key for entity in DatasetEntities((), self._options).entities(names)]
+        found = self._client.existing(keys, deadline)
+        if len(keys) == 2 and list(found) == keys[1:] and _is_iceberg(found[keys[1]]):
+            raise Refused(
+                f"{table} may be Atlas's Iceberg table {keys[1][1]}. For `flush --resend`, set "
+                f"atlas.metastore_catalogs to {table.parts[0]} if it is, or to [] if not"
+            )
 
     def _upsert(self, entities: list[Entity], deadline: Deadline) -> None:
         asked = [e for e in entities if e.claim is not Claim.OWN or "parameters" in e.attributes]

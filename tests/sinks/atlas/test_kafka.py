@@ -34,6 +34,14 @@ def test_a_parsed_process_is_the_same_bytes_on_every_attempt(kafka):
     assert b'"msgCreationTime":1000,' in first
 
 
+def test_a_parsed_catalog_of_unknown_kind_is_warned_of_once(kafka, caplog):
+    url = f"atlas+kafka://{kafka.bootstrap}/{kafka.topic()}"
+    created = [samples.create(RESOLVER.named("ice.d.t"), evidence="declared")] * 2
+    send(url, created, Settings())
+    send(url, created, Settings({"atlas.metastore_catalogs": []}))
+    assert caplog.text.count("the catalog ice gets tables of its own") == 1
+
+
 def test_a_properties_file_alone_is_enough_and_parts_keep_their_order(
     kafka, validate_atlas, tmp_path
 ):

@@ -8,10 +8,12 @@ from contextlib import closing
 import pytest
 from click.testing import CliRunner
 
+from spark_lineage import parse_sql
 from spark_lineage.cli.main import cli
 from spark_lineage.errors import UsageError
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.base import Denied, Refused, Unavailable
+from spark_lineage.sinks.delivery import Outbox, deliver
 from spark_lineage.sinks.registry import open_sink
 from tests.sinks.atlas import samples
 from tests.sinks.atlas.samples import daily
@@ -54,6 +56,21 @@ def test_only_what_is_missing_or_a_shell_is_created(http_server, validate_atlas)
     envelope["message"] = {"type": "ENTITY_CREATE_V2", "entities": body}
     lineage = validate_atlas([envelope]).column_lineage()
     assert lineage["sales.daily.day@primary"] == {"sales.orders.day@primary"}
+
+
+@pytest.mark.parametrize(("catalogs", "is_created"), [("ice", False), ("[]", True)])
+def test_the_remedy_for_a_table_that_may_be_the_hooks_works(
+    http_server, tmp_path, catalogs, is_created
+):
+    hooks = {"qualifiedName": "d.t@primary", "parameters": {"table_type": "ICEBERG"}}
+    http_server.respond = lambda request: (200, {}, {"entities": [{"attributes": hooks}]})
+    url = f"atlas+{http_server.url}"
+    values = {"to": url, "spool": tmp_path, "delivery.patience": 120, "atlas.version": 2.4}
+    parsed = parse_sql("INSERT INTO ice.d.t SELECT a FROM d.s")
+    assert (deliver(parsed, Settings(values)).set_aside, posted(http_server)) == (1, [])
+    Outbox(Settings(values | {"atlas.metastore_catalogs": catalogs})).resend(url)
+    assert deliver([], Settings(values)).sent == 1
+    assert ("ice.d.t@primary" in names(posted(http_server))) == is_created
 
 
 def test_addresses_and_login_come_from_the_properties(http_server, tmp_path):

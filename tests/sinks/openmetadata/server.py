@@ -157,7 +157,7 @@ class OpenMetadata:
             raise StatusError(404)
         if path.startswith("lineage/"):
             assert (query["upstreamDepth"], query["downstreamDepth"]) == (["1"], ["0"])
-            return self._upstream(self._end(*path.split("/")[1:]))
+            return self.upstream(self._end(*path.split("/")[1:]))
         collection, by_name, name = path.partition("/name/")
         if not by_name:
             return self._live(*path.rsplit("/", 1))
@@ -167,7 +167,7 @@ class OpenMetadata:
         hidden = {"columns", "dataModel"} - set(query.get("fields", []))
         return {key: value for key, value in entity.items() if key not in hidden}
 
-    def _upstream(self, fqn):
+    def upstream(self, fqn):
         target = self.reference(fqn)
         found = [(self.reference(a), edge) for (a, b), edge in self.edges.items() if b == fqn]
         edges = [

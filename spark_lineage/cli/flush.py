@@ -8,6 +8,7 @@ import threading
 import click
 
 from spark_lineage.cli.options import spool_option, with_settings
+from spark_lineage.collector import fewer_collections
 from spark_lineage.errors import LineageError, UsageError
 from spark_lineage.listener.harvest import Harvester
 from spark_lineage.settings import Settings
@@ -48,7 +49,7 @@ def command(
     chosen = registry.destinations(settings) if only else None
     if redirect and (not chosen or registry.normalised(redirect) in chosen):
         raise UsageError("--redirect needs a --to that is another destination")
-    with Harvester(settings) as harvester, Delivery(settings) as delivery:
+    with fewer_collections(), Harvester(settings) as harvester, Delivery(settings) as delivery:
         flush = _Flush(harvester, delivery, chosen)
         flush.harvest()
         with delivery.outbox.errors_named():

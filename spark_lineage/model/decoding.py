@@ -15,6 +15,11 @@ from spark_lineage.model.run import Application, ParentRun, Read, Run
 
 Json = Mapping[str, Any]
 
+# Fields, sources and columns are most of a process, and a named tuple's own `__new__` doubles
+# their cost. This one takes every field, in order.
+_new = tuple.__new__
+_DEPENDENCIES = {dependency.value: dependency for dependency in Dependency}
+
 
 def process_fields(record: Json) -> dict[str, Any]:
     """The arguments of `Process`."""
@@ -54,14 +59,22 @@ def _optional_dataset(record: Json | None) -> Dataset | None:
 
 def _fields(records: list[Json]) -> tuple[Field, ...]:
     return tuple(
-        Field(
-            record["name"],
-            record.get("type"),
-            comment=record.get("comment"),
-            partition=record.get("partition", False),
-            fields=_fields(record["fields"]) if "fields" in record else (),
-        )
-        for record in records
+        [
+            _new(Field, (record["name"], record["type"], None, False, ()))
+            if len(record) == 2 and "type" in record
+            else _field(record)
+            for record in records
+        ]
+    )
+
+
+def _field(record: Json) -> Field:
+    return Field(
+        record["name"],
+        record.get("type"),
+        comment=record.get("comment"),
+        partition=record.get("partition", False),
+        fields=_fields(record["fields"]) if "fields" in record else (),
     )
 
 
@@ -144,9 +157,11 @@ class _ProcessReader:
             raise ValueError(f"{name} is not among its inputs, outputs or views") from None
 
     def _column(self, record: Json) -> Column:
-        return Column(self._dataset(record["dataset"]), _path(record["column"]))
+        return _new(Column, (self._dataset(record["dataset"]), _path(record["column"])))
 
     def _source(self, record: Json) -> Source:
+        subtype = record["subtype"]
+        dependency = _DEPENDENCIES.get(subtype) or Dependency(subtype)
         via: tuple[Column, ...] = ()
         if views := record.get("via"):
             names = record.get("via_columns") or [None] * len(views)
@@ -154,23 +169,18 @@ class _ProcessReader:
                 Column(self._dataset(view), () if name is None else _path(name))
                 for view, name in zip(views, names, strict=True)
             )
-        dependency = Dependency(record["subtype"])
         opaque, functions = record.get("opaque", False), tuple(record.get("functions", ()))
-        return Source(self._column(record), dependency, via=via, opaque=opaque, functions=functions)
+        return _new(Source, (self._column(record), dependency, via, opaque, functions))
 
     def _output_column(self, record: Json) -> OutputColumn:
-        name = record["column"]
-        return OutputColumn(
-            dataset=None if record["dataset"] is None else self._dataset(record["dataset"]),
-            path=(position_name(record["position"]),) if name is None else _path(name),
-            sources=tuple(map(self._source, record["sources"])),
-            position=record.get("position"),
-            fields=tuple(map(self._output_column, record.get("fields", ()))),
-            incomplete=record.get("incomplete", False),
-            expression=record.get("expression"),
-            digest=record.get("digest"),
-            origin=_origin(record.get("origin")),
-        )
+        name, get = record["column"], record.get
+        dataset = None if record["dataset"] is None else self._dataset(record["dataset"])
+        path = (position_name(record["position"]),) if name is None else _path(name)
+        sources = tuple([self._source(source) for source in record["sources"]])
+        fields = tuple(map(self._output_column, record["fields"])) if "fields" in record else ()
+        origin = _origin(record["origin"]) if "origin" in record else None
+        details = get("incomplete", False), get("expression"), get("digest"), origin
+        return _new(OutputColumn, (dataset, path, sources, get("position"), fields, *details))
 
     def _gap(self, record: Json) -> Gap:
         return Gap(

@@ -137,7 +137,8 @@ class HttpTransport:
             raise self._network_failure(error) from None
         succeeded = 200 <= response.status < 300
         is_page = succeeded and _WEB_PAGE.match(response.body)
-        exchanges.note(response.status, wrote=succeeded and not is_page and method != "GET")
+        reads = method == "GET" or path.rpartition("/")[0].endswith("/search")  # Atlas posts those
+        exchanges.note(response.status, wrote=succeeded and not is_page and not reads)
         if is_page:
             # A login page, or a catalog's own front page, says 200 to anything and keeps nothing.
             raise Unavailable("the server answered with a web page: is this the URL of its API?")

@@ -141,15 +141,18 @@ class Sender:
         return 0
 
     def _carry(self, entries: Sequence[QueueEntry]) -> None:
-        overtakes = self.queue.refusals.refresh()
+        # Not the batch itself: in a cycle with its callback, it would wait for the collector.
+        footprints: list[Footprint] = []
 
         def arrived(start: int, stop: int) -> None:
-            for index in range(start, stop) if overtakes else ():
-                self.queue.refusals.overtake(entries[index].line, Footprint.of(batch[index]))
+            for entry, footprint in zip(entries[start:stop], footprints[start:stop], strict=False):
+                self.queue.refusals.overtake(entry.line, footprint)
             self._arrived(entries[start:stop])
 
         try:
             recorded, batch = _leading_run(entries, arrived)
+            if self.queue.refusals.refresh():
+                footprints += map(Footprint.of, batch)
             batch.working, batch.note = self._working, self._note
             started = time.monotonic()
             attempt = self._sinks.send(recorded, batch)

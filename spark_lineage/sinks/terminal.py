@@ -77,7 +77,7 @@ def _source(source: Source) -> str:
     if source.opaque:
         notes = ["possibly"]
     if source.via:
-        notes.append(f"via {_names(column.dataset for column in source.via)}")
+        notes.append(f"via {_names(dict.fromkeys(column.dataset for column in source.via))}")
     remark = click.style(f" ({printable(', '.join(notes))})", dim=True) if notes else ""
     return printable(source.column) + remark
 

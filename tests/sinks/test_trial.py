@@ -207,6 +207,16 @@ def test_atlas_sets_aside_a_process_that_it_fails_on(http_server, tmp_path, hast
     assert (report.sent, report.set_aside) == (2, 1)
 
 
+def test_a_search_that_atlas_answers_is_no_sign_that_it_can_write(http_server, tmp_path, haste):
+    http_server.respond = lambda request: (500 if request.path.endswith("bulk") else 200, {}, {})
+    given = {"to": f"atlas+{http_server.url}", "spool": tmp_path, "delivery.patience": 60}
+    with Delivery(Settings(given)) as delivery:
+        delivery.spool([*runs(1), dropping(1, "hdfs://ns1/a")])
+        delivery.wake()
+        wait_until(lambda: len(http_server.requests) > 60, "several trials")
+        assert delivery.deliver(0).set_aside == 0
+
+
 def test_datazone_sets_aside_a_process_that_it_fails_on(http_server, tmp_path, haste, monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", http_server.url)
     http_server.respond = lambda request: (500 if b"mart.t1" in request.body else 200, {}, {})

@@ -28,6 +28,7 @@ from spark_lineage.sinks.security.tls import TlsOptions, tls_failure
 
 _CONNECT_SECONDS = 10
 _LARGEST_BODY = 256 << 20
+_SHORTEST_KEY = 6
 _REFUSALS = (400, 409, 413, 422)
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)", re.IGNORECASE)
 
@@ -144,7 +145,7 @@ class HttpTransport:
             raise Unavailable("the server answered with a web page: is this the URL of its API?")
         if succeeded or response.status in accept:
             return response
-        raise self._failure(response)
+        raise self._failure(response, (headers or {}).values())
 
     def close(self) -> None:
         if self._connection is not None:
@@ -216,12 +217,12 @@ class HttpTransport:
         cause = error.strerror if isinstance(error, OSError) else None
         return Unavailable(f"cannot reach {server}: {cause or type(error).__name__}")
 
-    def _failure(self, response: Response) -> DeliveryError:
+    def _failure(self, response: Response, given: Collection[str]) -> DeliveryError:
         status = response.status
         if 300 <= status < 400:
             elsewhere = self._scrubbed(response.headers.get("Location", "").partition("?")[0])
             return Unavailable(f"HTTP {status}: redirects are not followed; it names {elsewhere}")
-        said = self._scrubbed(response.body[:10_000].decode("utf-8", "replace"))
+        said = self._scrubbed(response.body[:10_000].decode("utf-8", "replace"), given)
         message = f"HTTP {status}: {said}" if said else f"HTTP {status}"
         if status in (401, 403):
             cause = f"did not accept {self._auth.what}" if self._auth else "wants credentials"
@@ -230,9 +231,10 @@ class HttpTransport:
             return Refused(message)
         return Unavailable(message, retry_after=retry_after(response.headers.get("Retry-After")))
 
-    def _scrubbed(self, text: str) -> str:
-        """A server may quote the request back."""
-        for secret in filter(None, self._auth.secrets if self._auth else ()):
+    def _scrubbed(self, text: str, headers: Collection[str] = ()) -> str:
+        """A server may quote the request back, and a user's own header may hold a key."""
+        keys = (value for value in headers if len(value) >= _SHORTEST_KEY)
+        for secret in filter(None, (*(self._auth.secrets if self._auth else ()), *keys)):
             text = text.replace(secret, "***")
         return " ".join(masked(text).split())[:400]
 

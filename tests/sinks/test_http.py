@@ -43,6 +43,12 @@ def test_what_each_status_means(http_server, status, kind):
     assert post(http_server.url, accept=(status,)).status == status
 
 
+def test_a_header_that_the_server_quotes_back_is_masked(http_server):
+    http_server.respond = lambda request: (500, {}, f"who is {request.headers['X-Tenant']}?")
+    with pytest.raises(Unavailable, match=r"who is \*\*\*\?"):
+        post(http_server.url, headers={"X-Tenant": "hunter2"})
+
+
 @pytest.mark.parametrize("status", [301, 302, 307, 308])
 def test_no_redirect_is_followed(http_server, status):
     with Server() as elsewhere:

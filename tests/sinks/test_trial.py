@@ -14,6 +14,7 @@ from spark_lineage.sinks.delivery import Delivery, deliver
 from spark_lineage.sinks.spool import queue
 from tests.formats.test_released import RELEASED
 from tests.sinks.helpers import dropping, numbered, writing
+from tests.sinks.openmetadata.server import TOKEN, OpenMetadata
 from tests.support.flaky import FlakyCatalog
 from tests.support.services import wait_until
 
@@ -215,6 +216,30 @@ def test_a_search_that_atlas_answers_is_no_sign_that_it_can_write(http_server, t
         delivery.wake()
         wait_until(lambda: len(http_server.requests) > 60, "several trials")
         assert delivery.deliver(0).set_aside == 0
+
+
+@pytest.mark.parametrize(("failing", "counts"), [([1], (3, 1)), ([1, 2, 3], (1, 0))])
+def test_openmetadata_is_well_only_if_it_takes_something_new(
+    http_server, tmp_path, haste, monkeypatch, failing, counts
+):
+    monkeypatch.setenv("SPARK_LINEAGE_OPENMETADATA_TOKEN", TOKEN)
+    catalog = OpenMetadata()
+    catalog.add("tables", "hive.default.sales.orders", ["amount"])
+    for number in range(4):
+        catalog.add("tables", f"hive.default.mart.t{number}", ["total"])
+
+    def respond(request):
+        is_bad = any(b"mart.t%d" % number in request.body for number in failing)
+        return (500, {}, "") if is_bad else catalog(request)
+
+    http_server.respond = respond
+    given = {"to": f"openmetadata+{http_server.url}", "spool": tmp_path}
+    with Delivery(Settings(given)) as delivery:
+        delivery.spool(runs(4))
+        delivery.wake()
+        wait_until(lambda: len(catalog.edges) == 3 or len(http_server.requests) > 200, "trials")
+        report = delivery.deliver(60 if counts[1] else 0)
+    assert (report.sent, report.set_aside) == counts
 
 
 def test_datazone_sets_aside_a_process_that_it_fails_on(http_server, tmp_path, haste, monkeypatch):

@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 _SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _BYTES = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+_LONGEST_PATH, _LONGEST_NAME = 3_500, 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,15 @@ def text(value: Any) -> str:
 def file_path(value: Any) -> str:
     """A local path or a URI. In a settings file, a relative path starts at the file's folder."""
     path = text(value)
-    return str(Path(path).expanduser()) if path.startswith("~") else path
+    if "\0" in path:
+        raise ValueError("a path cannot hold a null character")
+    encoded = path.encode(errors="replace")
+    if len(encoded) > _LONGEST_PATH or max(map(len, encoded.split(b"/"))) > _LONGEST_NAME:
+        raise ValueError(f"a path may have {_LONGEST_PATH:,} bytes, and each name {_LONGEST_NAME}")
+    try:
+        return str(Path(path).expanduser()) if path.startswith("~") else path
+    except RuntimeError:
+        raise ValueError(f"{path.partition('/')[0]} is not the home of any user") from None
 
 
 def file_paths(value: Any) -> tuple[str, ...]:
@@ -123,3 +132,5 @@ def _json(value: str) -> Any:
         return json.loads(value)
     except json.JSONDecodeError as error:
         raise ValueError(f"not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None

@@ -18,6 +18,14 @@ from spark_lineage.text import NotTextError, unicode_text
 FILE_NAME = "spark-lineage.toml"
 FILE_VARIABLE = "SPARK_LINEAGE_SETTINGS"
 SPARK_PREFIX = "spark.lineage."
+_DEEPEST = 30
+_PART = r"""(?:[\w-]+|"[^"\n]*"|'[^'\n]*')"""
+_NESTING = re.compile(
+    rf"""(?P<dots>(?<![\w-])(?:{_PART}[ \t]*\.[ \t]*){{{_DEEPEST}}})
+      | ^[ \t]*(?P<key>[\w.-]{{1,60}})[ \t]*= | [][{{}}] | \#.*
+      | "{{3}}(?s:.*?)"{{3}} | '{{3}}(?s:.*?)'{{3}} | "(?:\\.|[^"\\\n])*" | '[^'\n]*'""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 log = logging.getLogger("spark_lineage")
 
@@ -94,7 +102,20 @@ def parse_toml(text: str) -> dict[str, Any]:
         import tomllib
     else:
         import tomli as tomllib
+    _check_nesting(text)
     return tomllib.loads(text)
+
+
+def _check_nesting(text: str) -> None:
+    """The parser, and all that reads its result, would run out of stack."""
+    depth, key = 0, None
+    for found in _NESTING.finditer(text):
+        key = found if found["key"] and not depth else key
+        depth += (found[0] in "[{") - (found[0] in "]}")
+        if depth > _DEEPEST or found["dots"]:
+            line = text.count("\n", 0, found.start()) + 1
+            name = key["key"] if key and not found["dots"] else "a key"
+            raise ValueError(f"{name} has more than {_DEEPEST} levels (at line {line})")
 
 
 def toml_text(file: Path) -> str:

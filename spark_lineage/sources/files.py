@@ -31,6 +31,8 @@ class Disk:
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
         self._held: dict[str, bytes] = {}
+        #: Those that the user named outright. Only they may be pipes.
+        self.named: set[str] = set()
 
     def name(self, path: str | Path) -> str:
         """The name of a path that is absolute, or starts at the working folder."""
@@ -51,6 +53,10 @@ class Disk:
 
     def is_folder(self, name: str) -> bool:
         return os.path.isdir(self.path(name))  # noqa: PTH112
+
+    def is_pipe(self, name: str) -> bool:
+        """Or anything else that is neither a file nor a folder."""
+        return not self.is_file(name) and self.exists(name) and not self.is_folder(name)
 
     def walk(self, folder: str, *, strict: bool = True) -> Iterator[str]:
         """The files beneath a folder. Unless `strict`, one that cannot be listed is passed over."""
@@ -75,11 +81,13 @@ class Disk:
             return io.BytesIO(self._held[name])
         if name == STANDARD_INPUT:
             return _Unclosed(sys.stdin.buffer)  # type: ignore[return-value]
+        if name not in self.named and self.is_pipe(name):  # opening it could wait for ever
+            raise OSError(errno.ENXIO, "it is a pipe or a device, and not a file")
         return open(os.path.normpath(os.path.join(self.root, name)), "rb")  # noqa: PTH118, PTH123
 
     def hold(self, name: str) -> None:
         """Make a pipe readable more than once."""
-        if name == STANDARD_INPUT or (self.exists(name) and not self.is_file(name)):
+        if name == STANDARD_INPUT or self.is_pipe(name):
             with self.open(name) as stream:
                 self._held[name] = stream.read()
 
@@ -167,6 +175,7 @@ def expand(
     if files.is_folder(name):
         return sorted(filter(wanted, files.walk(name))), False
     if files.exists(name):
+        files.named.add(name)
         return [name], True
     folder = folder_of_glob(name)
     if folder is None or not files.is_folder(folder):

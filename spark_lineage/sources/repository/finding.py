@@ -77,7 +77,7 @@ class InputFiles:
         is_sql = self.kinds.get(name or "", readers.SQL) == readers.SQL
         lower = (name or "").lower()
         is_sql = (is_sql or lower.endswith(SQL_SUFFIXES)) and not lower.endswith(IMPALA_SUFFIXES)
-        return is_sql or name in self.named
+        return name in self.named or (is_sql and not self.tree.files.is_pipe(name or ""))
 
     def fails_on(self, gap: Gap) -> bool:
         """Whether a gap fails the command. A notebook's calls count only if it was named."""

@@ -51,6 +51,24 @@ def affected(column: Column) -> Column:
     return column.dataset.column() if column.path and is_position(column.path[0]) else column
 
 
+class _Followed(Graph):
+    """Some graphs as one. A whole dataset's edges are sifted once, and not for each change."""
+
+    def __init__(self, *graphs: Graph) -> None:
+        super().__init__()
+        self._graphs = graphs
+        self._wholes: dict[Column, list[Edge]] = {}
+
+    def at(self, column: Column, direction: Direction) -> list[Edge]:
+        if column in self._wholes:
+            return self._wholes[column]
+        edges = [edge for graph in self._graphs for edge in graph.at(column, direction)]
+        if not column.path:
+            start, follow = of_change(column)
+            edges = self._wholes[column] = [edge for edge in edges if follow(start, edge)]
+        return edges
+
+
 class Impact:
     """The present graph, with the edges that led from columns which no longer exist."""
 
@@ -65,11 +83,8 @@ class Impact:
         self._resized = {column_of(c, repository) for c in changes if c.kind == "column_removed"}
         self._broken = {column: list(self._broken_by(column)) for column in removed}
         self._vanished = Graph(self._vanished_edges(removed))
-        self._lost = Graph([*self._vanished, *(e for es in self._broken.values() for e in es)])
-
-    def edges(self, columns: Sequence[Column], direction: Direction) -> Iterable[Edge]:
-        graphs = self._lost, self._scope.graph
-        return [edge for graph in graphs for edge in graph.edges(columns, direction)]
+        lost = Graph([*self._vanished, *(e for es in self._broken.values() for e in es)])
+        self._present, self._with_lost = _Followed(scope.graph), _Followed(lost, scope.graph)
 
     def finding(self, change: LineageChange, origin: Origin | None) -> Finding:
         column = column_of(change, self._repository)
@@ -83,7 +98,7 @@ class Impact:
             edges = (*self._miscounted(column), *self._made_ambiguous(column))
             finding.breaks = [_broken(edge, start) for edge in edges]
         limit = max(min(self._budget, _MOST_FOR_ONE), _LEAST_FOR_ONE)
-        graph = self if change.kind in REMOVALS else self._scope.graph
+        graph = self._with_lost if change.kind in REMOVALS else self._present
         first, follow = of_change(affected(column))
         hops = list(islice(walk(graph, [first], "downstream", follow=follow), limit + 2))
         self._budget -= len(hops)

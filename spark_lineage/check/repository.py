@@ -14,6 +14,7 @@ from spark_lineage.model import (
     Dataset,
     Dependency,
     Field,
+    FieldPath,
     Gap,
     Operation,
     Origin,
@@ -45,6 +46,7 @@ class Repository:
         #: Of the writes whose target is not known for any other reason.
         self.unread_writes = unread_writes
         self.files = files
+        self._places: dict[Dataset, dict[FieldPath, Origin | None]] = {}
         self.writers: dict[Dataset, list[Process]] = {}
         self.readers: dict[Dataset, list[Process]] = {}
         for process in self.processes:
@@ -171,9 +173,13 @@ class Repository:
     def place(self, column: Column) -> Origin | None:
         """Where a column is computed, or else where its dataset is defined or first used."""
         dataset, path = column
-        for process, written in self.writes(dataset):
-            if not path or written.path[:1] == path[:1]:
-                return (written.origin if path else None) or process.origin
+        if dataset not in self._places:
+            places = self._places[dataset] = {}
+            for process, written in self.writes(dataset):
+                places.setdefault((), process.origin)
+                places.setdefault(written.path[:1], written.origin or process.origin)
+        if path[:1] in self._places[dataset]:
+            return self._places[dataset][path[:1]]
         if dataset in self.definitions:
             return self.definitions[dataset].origin
         users = self.writers.get(dataset) or self.readers.get(dataset)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from spark_lineage.sources.files import covers
@@ -43,6 +43,12 @@ class RunOrder:
             if this != that:
                 return this[0] == that[0] and () < this[1] < that[1]
         return False
+
+    def ties(self, name: str) -> set[Hashable]:
+        """Two files have an order only if they share one of these."""
+        parts = _parts(name)
+        numbered = {(parts[:at], stem) for at, (stem, number, _) in enumerate(parts) if number}
+        return {*numbered, *([] if self._rank(name) is None else ["ranked"])}
 
     def _rank(self, name: str) -> int | None:
         if name not in self._ranks:

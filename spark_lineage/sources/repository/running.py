@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby, islice
 from typing import NamedTuple
 
-from spark_lineage.model import Gap, Origin, Process, ProcessIds, Resolver, process_id
+from spark_lineage.model import Dataset, Gap, Origin, Process, ProcessIds, Resolver, process_id
 from spark_lineage.sources.readers.source_file import Columns
 from spark_lineage.sources.readers.steps import Unread
 from spark_lineage.sources.repository.reading import EntryReader, Item
@@ -15,6 +16,9 @@ from spark_lineage.sources.repository.schema.tables import Schema
 from spark_lineage.sources.sql.catalog import Lookup
 from spark_lineage.sources.sql.script.statements import Statement
 from spark_lineage.sources.sql.session import Session, Switch
+
+#: In a longer run of ALTERs of one table, only the last of the others has its columns.
+_MOST_SCHEMAS_IN_A_ROW = 20
 
 
 class AnalysisContext(NamedTuple):
@@ -39,6 +43,9 @@ class Script:
         )
 
     def run(self, items: Iterable[Item]) -> Iterator[Process]:
+        return _without_passing_schemas(self._processes(items))
+
+    def _processes(self, items: Iterable[Item]) -> Iterator[Process]:
         for item in items:
             if isinstance(item, Statement):
                 yield from self._statement(item)
@@ -98,3 +105,20 @@ class Script:
             gaps=gaps,
             may_write=may_write,
         )
+
+
+def _without_passing_schemas(processes: Iterable[Process]) -> Iterator[Process]:
+    """Were each ALTER to list all columns, a table's whole history would grow with the square."""
+
+    def altered(process: Process) -> tuple[Dataset, ...]:
+        return process.outputs if process.operation == "ALTER_TABLE" and not process.columns else ()
+
+    for tables, run in groupby(processes, altered):
+        yield from islice(run, _MOST_SCHEMAS_IN_A_ROW if tables else None)
+        if last := next(run, None):  # noqa: B031 (it goes on where the slice ended)
+            for following in run:  # noqa: B031
+                outputs = tuple(replace(table, schema=()) for table in last.outputs)
+                changes = [c._replace(dataset=replace(c.dataset, schema=())) for c in last.changes]
+                yield replace(last, outputs=outputs, changes=tuple(changes))
+                last = following
+            yield last

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from spark_lineage.model import Dataset, Gap, Origin, symbols
 from spark_lineage.model.secrets import is_secret
@@ -21,9 +21,9 @@ _UNREADABLE_REMEDIES = {
 UNREADABLE = frozenset(_UNREADABLE_REMEDIES)
 
 
-def _listed(datasets: Iterable[Dataset]) -> str:
-    names = [dataset.name for dataset in datasets]
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+def _listed(things: Sequence[Dataset | Origin], between: str = ", ") -> str:
+    more = f" and {len(things) - 5} more" if len(things) > 5 else ""
+    return between.join(map(str, things[:5])) + more
 
 
 def unreadable(reason: str, message: str, origin: Origin, subject: str = "") -> Gap:
@@ -78,8 +78,8 @@ def stream_or_table(alias: str, origin: Origin) -> Gap:
     return Gap("unknown_source", message, remedy, origin, subject="STREAM")
 
 
-def conflicting_schema(dataset: Dataset, places: Iterable[Origin], origin: Origin) -> Gap:
-    message = f"{dataset.name} is defined in different ways, at {' and '.join(map(str, places))}."
+def conflicting_schema(dataset: Dataset, places: Sequence[Origin], origin: Origin) -> Gap:
+    message = f"{dataset.name} is defined in different ways, at {_listed(places, ' and ')}."
     remedy = "Make the definitions agree, or define the table in this file."
     return Gap(
         "conflicting_schema",

@@ -50,6 +50,7 @@ class Workflow:
         self._file = file
         self._root = root_of(file)
         self._properties = Properties(file, self._root)
+        self._global = self._root.properties("global", "configuration")
 
     def steps(self) -> Iterator[Step]:
         kinds: dict[str, Callable[[Element], Iterator[Step]]] = {
@@ -68,8 +69,7 @@ class Workflow:
                     yield from kinds.get(body.tag, self._program)(body)
 
     def _hive(self, action: Element) -> Iterator[Step]:
-        configuration = self._root.properties("global", "configuration")
-        configuration |= action.properties("configuration")
+        configuration = self._global | action.properties("configuration")
         words = ["hive"]
         if url := action.text_of("jdbc-url"):
             words = ["beeline", "-u", self._properties.evaluate(url)]

@@ -28,6 +28,7 @@ _DROP = re.compile(r"drop\s+(?:table|(?:materialized\s+)?view)\s+(?:if\s+exists\
 _UNLESS_EXISTS = re.compile(r"(?:\w+\s+){2,5}if\s+not\s+exists\b")
 _KEEPS_COLUMNS = re.compile(r"\bpartitions?\b|properties\b|\bconcatenate\b|\bcompact\b")
 _CHANGES_COLUMNS = re.compile(r"\bcolumns?\b|\bselect\b")
+_FEW_DEFINERS = 16
 
 
 class Outline(NamedTuple):
@@ -171,23 +172,36 @@ def levels(outlines: Sequence[Outline], order: RunOrder) -> list[list[Outline]]:
         for dataset in file.creates | file.alters:
             definers.setdefault(dataset, []).append(index)
 
-    def earlier(others: list[int], file: Outline) -> list[int]:
-        return [i for i in others if not order.before(file.name, outlines[i].name)] or others
+    # A number beyond the files' stands for all of a table's definers, which many files may need.
+    whole = {dataset: len(outlines) + n for n, dataset in enumerate(definers)}
+    ties = {
+        dataset: set().union(*[order.ties(outlines[index].name) for index in indexes])
+        for dataset, indexes in definers.items()
+        if len(indexes) > _FEW_DEFINERS
+    }
+
+    def needed(dataset: Dataset, index: int) -> list[int]:
+        file, others = outlines[index], definers.get(dataset, [])
+        is_apart = dataset in ties and ties[dataset].isdisjoint(order.ties(file.name))
+        if is_apart and dataset not in file.alters:
+            return [whole[dataset]]
+        earlier = [i for i in others if not order.before(file.name, outlines[i].name)]
+        return [
+            other
+            for other in earlier or others
+            if dataset not in file.alters or other < index or dataset in outlines[other].creates
+        ]
 
     needs = {
         index: sorted(
-            {
-                other
-                for dataset in file.mentions - file.creates
-                for other in earlier(definers.get(dataset, []), file)
-                if dataset not in file.alters or other < index or dataset in outlines[other].creates
-            }
+            {n for dataset in file.mentions - file.creates for n in needed(dataset, index)}
         )
         for index, file in enumerate(outlines)
     }
+    depths = _depths(needs | {whole[dataset]: definers[dataset] for dataset in ties})
     grouped: dict[int, list[Outline]] = {}
-    for index, depth in sorted(_depths(needs).items()):
-        grouped.setdefault(depth, []).append(outlines[index])
+    for index, file in enumerate(outlines):
+        grouped.setdefault(depths[index], []).append(file)
     return [grouped[depth] for depth in sorted(grouped)]
 
 

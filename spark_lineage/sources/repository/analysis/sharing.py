@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from spark_lineage.model import Dataset, digest
@@ -48,7 +48,9 @@ class SharedTables:
         self._by_file: dict[str, Mapping[Dataset, Export]] = {}
         self._by_table: dict[Dataset, dict[str, Export]] = {}
         self._changes: Counter[tuple[str, Dataset]] = Counter()
-        self._told: dict[Dataset, dict[tuple[str, ...], TableLookup | None]] = {}
+        #: By the files that count. None stands for all, as seen by a file with no order to any.
+        self._told: dict[Dataset, dict[tuple[str, ...] | None, TableLookup | None]] = {}
+        self._ties: dict[Dataset, set[Hashable]] = {}
         self._from_schema: dict[Dataset, str] = {}
 
     def __iter__(self) -> Iterator[Dataset]:
@@ -82,6 +84,15 @@ class SharedTables:
         definitions = self._by_table.get(dataset)
         if not definitions:
             return None
+        if dataset not in self._told:
+            self._told[dataset] = {}
+            self._ties[dataset] = set().union(*map(self._order.ties, definitions))
+        known = self._told[dataset]
+        is_apart = file is None or self._ties[dataset].isdisjoint(self._order.ties(file))
+        if is_apart and not alters and file not in definitions:
+            if None not in known:
+                known[None] = self._last(definitions, list(definitions))
+            return known[None]
         names = list(definitions)
         if file is not None:
             # It never sees its own changes, nor those of a later step while there are others.
@@ -97,8 +108,7 @@ class SharedTables:
             names = earlier if earlier or self._schema.lookup(dataset) else names
         if file in definitions:
             return self._last(definitions, names)
-        known, chosen = self._told.setdefault(dataset, {}), tuple(names)
-        if chosen not in known:
+        if (chosen := tuple(names)) not in known:
             known[chosen] = self._last(definitions, names)
         return known[chosen]
 

@@ -156,11 +156,11 @@ class Variables:
             value = self._value(self._name(found[1]))
             if value is None:
                 return found[0]
-            self._spend(found[1], len(value))
+            self._spend(found[1], len(value) + _COST_OF_A_VALUE * depth)
             is_sql = "--" in value and quotes.opening(found.start()) is None
             return _on_one_line(value, is_sql=is_sql)
 
-        for _ in range(_DEEPEST):
+        for depth in range(_DEEPEST):  # noqa: B007 (the replacement reads it)
             quotes = Quotes(text)
             text, before = _REFERENCE.sub(replacement, text), text
             if text == before:

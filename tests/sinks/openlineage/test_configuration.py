@@ -1,5 +1,8 @@
 """openlineage.yml and the clients' variables. The official client judges the same cases too."""
 
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
 from spark_lineage.errors import UsageError
@@ -10,6 +13,7 @@ from spark_lineage.sinks.openlineage_environment import transport_to
 from spark_lineage.sinks.registry import destinations, open_sink
 from tests.sinks.helpers import numbered
 from tests.sinks.openlineage.configurations import CASES, GMS, HERE, KEYED, NESTED, lay_out
+from tests.support.http import Server
 
 
 @pytest.fixture
@@ -108,3 +112,15 @@ def test_a_wrong_transport_is_explained_without_its_secret(configure, transport,
     with pytest.raises(UsageError, match=message) as raised:
         open_sink(*destinations(Settings()), Settings())
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.slow
+def test_the_certificates_of_the_file_serve_for_mutual_tls(configure, certificates):
+    own, mark, key = Path(certificates / "client.pem").read_text().partition("-----BEGIN PRIVATE")
+    stores = f"caCertPath: '{certificates / 'ca.pem'}', clientCertPath: a.pem, clientKeyPath: b.pem"
+    with Server(certificates.server_context(mutual=True)) as server:
+        transport = f"transport: {{type: http, url: '{server.url}', sslContext: {{{stores}}}}}"
+        configure({HERE: transport, "a.pem": own, "b.pem": mark + key})
+        with closing(open_sink(*destinations(Settings()), Settings())) as sink:
+            sink.send(numbered(1), 120)
+    assert len(server.requests) == 2

@@ -1,0 +1,2 @@
+# Programs for other environments, which ours cannot import.
+collect_ignore = ["judges"]

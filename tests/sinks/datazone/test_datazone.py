@@ -16,6 +16,7 @@ from spark_lineage.sinks.openlineage import events
 from tests.sinks.helpers import numbered, wide
 from tests.support.builders import RESOLVER, process
 from tests.support.openlineage import column_sources, validate
+from tests.support.services import free_port
 
 GLUE = "arn:aws:glue:eu-west-1:123456789012"
 
@@ -158,3 +159,15 @@ def test_the_least_valuable_parts_go_first():
     assert stages[0] == ["the SQL text"]
     with pytest.raises(Refused, match="datasets alone"):
         fitted(event, 500)
+
+
+def test_openlineage_yml_names_the_domain_its_region_and_its_endpoint(
+    http_server, tmp_path, monkeypatch
+):
+    options = f"domainId: dzd_abc, region: eu-north-1, endpointOverride: '{http_server.url}'"
+    (tmp_path / "given.yml").write_text(f"transport: {{type: amazon_datazone_api, {options}}}")
+    monkeypatch.setenv("OPENLINEAGE_CONFIG", str(tmp_path / "given.yml"))
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "none"))
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
+    assert deliver(numbered(1), Settings({"spool": tmp_path, "delivery.patience": 60})).sent == 1
+    assert "/eu-north-1/datazone/" in http_server.requests[0].headers["Authorization"]

@@ -43,8 +43,8 @@ def run_key(event: Any, resolver: Resolver) -> str:
     root.get("producer").text()
     reading = _read(root, [root], resolver)
     run = reading.process.run
-    # A stream may never end, so each of its events is complete in itself.
-    if run is None or run.streaming:
+    # A stream may never end, so what it reports on the way is complete in itself.
+    if run is None or (run.streaming and _TYPES[_rank(root)] in ("RUNNING", "OTHER")):
         return digest(_canonical(event))
     return digest(reading.process.id, run.id)
 
@@ -123,12 +123,16 @@ def _read(event: Part, parts: Sequence[Part], resolver: Resolver) -> ReceivedRun
         run=run,
     )
     whole = with_lineage(process, event, datasets)
-    return ReceivedRun(
-        replace(process, outputs=whole.outputs) if process.failed else whole,
-        at,
-        run is not None and not endings and not run.streaming,
-        f"{namespace}.{name}",
-    )
+    if run and run.streaming:
+        # It has moved data since it began, however it ends. Flink 2 describes it only then.
+        at = at if any(map(_is_streaming, endings)) else run.started
+    elif process.failed:
+        whole = replace(process, outputs=whole.outputs)
+    return ReceivedRun(whole, at, bool(run) and not endings, f"{namespace}.{name}")
+
+
+def _is_streaming(event: Part) -> bool:
+    return bool(event.get("job").facet("jobType").get("processingType").value == "STREAMING")
 
 
 def _dataset_event(part: Part, at: int, datasets: ReceivedDatasets) -> ReceivedRun:
@@ -167,7 +171,7 @@ def _run(event: Part, started: int, ended: int, endings: Sequence[Part]) -> Run:
         error=run.facet("errorMessage").get("message").optional_text(),
         engine_version=run.facet("processing_engine").get("version").optional_text(),
         parent=_parent(run.facet("parent")),
-        streaming=event.get("job").facet("jobType").get("processingType").value == "STREAMING",
+        streaming=_is_streaming(event),
         rows=total("rowCount"),
         bytes=total("size"),
         files=total("fileCount"),

@@ -59,7 +59,18 @@ class ProcessRecord:
 
     @property
     def evidence(self) -> str:
-        return UNFINISHED if self.unfinished else self.process.evidence
+        return UNFINISHED if self.unfinished and not self._streams else self.process.evidence
+
+    @property
+    def _streams(self) -> bool:
+        return bool(self.namespace and self.process.run and self.process.run.streaming)
+
+    @cached_property
+    def effective(self) -> Process:
+        """What it did to data. Another producer's stream has moved some, however it ended."""
+        if self._streams and (run := self.process.run) and self.process.failed:
+            return replace(self.process, run=run._replace(status="succeeded"))
+        return self.process
 
     @property
     def status(self) -> str | None:
@@ -107,17 +118,17 @@ class ProcessRecord:
     @cached_property
     def edges(self) -> list[Edge]:
         """The edges, without those between a table and its storage, which `flows` has."""
-        edges = (edge for edge in edges_of(self.process) if edge.kind != "location")
+        edges = (edge for edge in edges_of(self.effective) if edge.kind != "location")
         return list(dict.fromkeys(edge._replace(origin=None) for edge in edges))
 
     @cached_property
     def flows(self) -> list[NodeFlow]:
-        return [] if self.process.failed else list(_flows(self.process, self.edges))
+        return [] if self.effective.failed else list(_flows(self.effective, self.edges))
 
     @cached_property
     def shape(self) -> str | None:
         """The same for the same edges. A failed run, or one that tells nothing, changes none."""
-        if self.process.failed or not (self.process.inputs or self.process.outputs):
+        if self.effective.failed or not (self.process.inputs or self.process.outputs):
             return None
         return digest(self.process.id, repr(self.flows), *map(_edge_text, self.edges))
 
@@ -200,7 +211,7 @@ def _named(columns: Iterable[Column]) -> dict[Dataset, str]:
 
 
 def _sightings(record: ProcessRecord) -> Iterator[DatasetMention]:
-    process = record.process
+    process = record.effective
     if process.failed:
         for dataset in process.outputs:
             yield DatasetMention(

@@ -12,6 +12,7 @@ from spark_lineage.model import digest
 from spark_lineage.store import tables as t
 from spark_lineage.store.values import chunks, dumps
 from spark_lineage.store.writing import definitions, indexing, spans, twins
+from spark_lineage.store.writing.default_schemas import schema_links
 from spark_lineage.store.writing.records import ProcessRecord
 from spark_lineage.store.writing.rows import RowMaker, existing
 from spark_lineage.store.writing.stripping import without_purged
@@ -66,6 +67,7 @@ class Writer:
             self.unsettled |= spans.unsettled_by(self.connection, events, added=True)
             self.redeclared.update(event["process"] for event in events if event["project"])
             self.touched |= {event["process"] for event in events} | rows.sighted(fresh)
+            self.write(schema_links(fresh, lambda ids: existing(self.connection, _n.id, ids)))
         self.working()
         return len(fresh)
 

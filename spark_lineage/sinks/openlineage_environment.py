@@ -87,7 +87,8 @@ def section(options: Transport, *names: str) -> dict[str, Any]:
 def _transports() -> list[Transport]:
     """The file wins over the nested variables, and both over OPENLINEAGE_URL."""
     variables, file = _from_variables(), _from_file()
-    if not file.get("type", variables.get("type")):
+    if file and not file.get("type", variables.get("type")):
+        _warn(f"the transport in {FILE_NAME} has no type, and is ignored")
         file = {}
     transport = _merged(variables, file)
     if transport.get("type") == "composite" and _variable("URL"):

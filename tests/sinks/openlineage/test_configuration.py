@@ -9,7 +9,7 @@ from spark_lineage.errors import UsageError
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.kafka.properties import client_options
 from spark_lineage.sinks.openlineage import options
-from spark_lineage.sinks.openlineage_environment import transport_to
+from spark_lineage.sinks.openlineage_environment import _warn, transport_to
 from spark_lineage.sinks.registry import destinations, open_sink
 from tests.sinks.helpers import numbered
 from tests.sinks.openlineage.configurations import CASES, GMS, HERE, KEYED, NESTED, lay_out
@@ -21,6 +21,7 @@ def configure(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.delenv("OPENLINEAGE_CONFIG")
+    _warn.cache_clear()  # each warning is given once in a program
 
     def with_(files, variables=()):
         lay_out(tmp_path, files)
@@ -85,6 +86,7 @@ def test_kafka_logs_in_as_either_client_does(configure, transport):
     ("text", "warning"),
     [
         ("transport:\n  apiKey: 'hunter2\n", "is not YAML at line 3"),
+        ("transport: {url: 'http://h', apiKey: hunter2}", "has no type"),
         ("- hunter2", "must have a section named transport"),
         ("transport: {type: gcplineage}", "transport gcplineage is not one that we can use"),
         ("transport: &a {type: composite, transports: [*a]}", "composite transports is malformed"),

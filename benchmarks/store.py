@@ -1,10 +1,14 @@
 """Query times of a large store, and of one a tenth of its size.
 
     python benchmarks/store.py [--datasets 100000] [--stores LARGE_URL SMALL_URL] [--browser]
+                               [--days 365] [--writers POSTGRESQL_URL]
 
 Filling takes nearly all of the time. Stores that are named are kept, and are not filled again.
 The tables stand in ten layers, and each reads two of the layer before. The peer is a recursive SQL
 query over the same rows, which gives bare keys: no history, fields, storage links or names.
+
+With --days, 200 of the jobs then run every hour, the large store is pruned each week to 30 days,
+and it is measured again. --writers compares one process that writes new jobs with four.
 """
 
 import argparse
@@ -14,6 +18,8 @@ import statistics
 import sys
 import tempfile
 import time
+import uuid
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,11 +36,12 @@ from spark_lineage.model import (
     process_id,
 )
 from spark_lineage.store import Store
-from spark_lineage.store.reading import details, lineage, lookup, search
+from spark_lineage.store.reading import details, history, impact, lineage, lookup, search
 from spark_lineage.store.reading.neighbours import DIRECTIONS
 from spark_lineage.store.tables import column_key
 
 LAYERS, READERS, QUERIES = 10, 5000, 400
+HOURLY_JOBS, HOUR, KEPT_DAYS, WRITES = 200, 3_600_000, 30, 1200
 COLUMNS = [f"c{number}" for number in range(12)]
 SCHEMA = tuple(Field(name, "bigint") for name in COLUMNS)
 RESOLVER = Resolver()
@@ -100,11 +107,18 @@ def fill(store, datasets):
     hub = table("hub", 0)
     added += store.add(write(table("reader", n), [hub], chance) for n in range(READERS))
     rate = added / (time.perf_counter() - started)
-    with store.database.writing() as connection:
-        if not store.database.sqlite:  # autovacuum would, within a minute
-            connection.exec_driver_sql("ANALYZE")
+    analyse(store)
+    with store.database.reading() as connection:
         edges = connection.scalar(text("SELECT count(*) FROM lineage_edges WHERE kind = 'column'"))
     print(f"{datasets + READERS + 1:,} tables, {edges:,} column edges, {rate:,.0f} new processes/s")
+
+
+def analyse(store):
+    """As autovacuum would, within a minute."""
+    if not store.database.sqlite:
+        with store.database.reading() as connection:
+            connection.exec_driver_sql("COMMIT")
+            connection.exec_driver_sql("VACUUM ANALYZE")
 
 
 def timed(action, *arguments):
@@ -135,24 +149,109 @@ def open_hub(store):
     assert graph["nodes"][0]["more"]["outputs"] == READERS - 3
 
 
-def find_columns(store):
+def ask(store, query, *arguments):
     with store.view() as view:
-        search.search(view, "t77.c1")
+        answer = query(view, *arguments)
+    json.dumps(answer)
+    return answer
+
+
+def searches(width, chance):
+    """Each kind of text that a person types, from one that nothing has to one that all have."""
+    layer, number = chance.randrange(LAYERS), chance.randrange(width)
+    return {
+        "nothing": f"missing{number}",
+        "a table": f"l{layer}.t{number}",
+        "a part of a name": f"t{number // 10}",
+        "table.column": f"t{number}.{chance.choice(COLUMNS)}",
+        "a database": f"l{layer}",
+        "a column of every table": chance.choice(COLUMNS),
+    }
+
+
+def measure_search(store, datasets):
+    chance, samples = random.Random(3), {}
+    for _ in range(QUERIES // 10):
+        for kind, words in searches(datasets // LAYERS, chance).items():
+            took, answer = timed(ask, store, search.search, words)
+            samples.setdefault(kind, []).append((took, answer["total"]))
+    print(f"search: p95 {percentile([took for own in samples.values() for took, _ in own]):.1f} ms")
+    for kind, own in samples.items():
+        times, totals = map(statistics.median, zip(*own, strict=True))
+        print(f"  {kind}: median {times:.1f} ms, {totals:,.0f} results")
+
+
+def measure_impact(store):
+    """The hub's column whose descendants are nearest to 10,000."""
+    totals = {c: ask(store, impact.impact, f"hub.t0.{c}")["total"] for c in COLUMNS}
+    column = min(totals, key=lambda name: abs(totals[name] - 10_000))
+    times = [timed(ask, store, impact.impact, f"hub.t0.{column}")[0] for _ in range(5)]
+    print(f"impact, {totals[column]:,} columns: median {statistics.median(times):.0f} ms")
+
+
+def run_hourly(store, datasets, days):
+    """Gives the tables that the jobs write."""
+    width, chance = datasets // LAYERS, random.Random(4)
+    places = [(3 + n % 4, n // 4) for n in range(HOURLY_JOBS)]
+    jobs = [
+        write(
+            table(f"l{layer}", number),
+            [table(f"l{layer - 1}", n) for n in chance.sample(range(width), 2)],
+            chance,
+        )
+        for layer, number in places
+    ]
+    started, pruning = time.perf_counter(), []
+    for day in range(1, days + 1):
+        ends = range((day * 24 - 23) * HOUR, day * 24 * HOUR + 1, HOUR)
+        store.add(replace(job, run=Run(str(at), at - 1, at)) for at in ends for job in jobs)
+        if day % 7 == 0 or day == days:
+            pruning.append(timed(store.prune, ends[-1] - KEPT_DAYS * 24 * HOUR)[0] / 1000)
+    analyse(store)
+    rate = days * 24 * len(jobs) / (time.perf_counter() - started - sum(pruning))
+    with store.view() as view:
+        kept = history.runs(view, lookup.find(view, jobs[0].id).node)["total"]
+    print(
+        f"{days * 24 * len(jobs):,} runs at {rate:,.0f}/s; a prune takes up to {max(pruning):.1f} s,"
+        f" and leaves {kept:,} runs a job"
+    )
+    return [job.outputs[0].name for job in jobs]
+
+
+def write_apart(url, count):
+    """New jobs on tables of their own, a transaction each. Gives when it began and ended."""
+    database, chance = f"w{uuid.uuid4().hex[:8]}", random.Random(5)
+    jobs = [write(table(database, n), [table(f"{database}_in", n)], chance) for n in range(count)]
+    with Store(url) as store:
+        store.add(jobs[:1])
+        began = time.time()
+        for job in jobs[1:]:
+            store.add([job])
+        return began, time.time()
+
+
+def measure_writers(url):
+    Store(url).close()
+    for count in (1, 4):
+        with ProcessPoolExecutor(count) as pool:
+            spans = pool.map(write_apart, [url] * count, [WRITES // count + 1] * count)
+            began, ended = zip(*spans, strict=True)
+        print(f"{count} at once: {WRITES / (max(ended) - min(began)):.0f} transactions/s")
 
 
 def percentile(times):
     return statistics.quantiles(times, n=20)[-1]
 
 
-def measure(stores):
-    """The stores take turns, so that a busy machine slows both alike."""
+def measure(stores, tables=()):
+    """The stores take turns, so that a busy machine slows both alike. The first is the large."""
     chance = random.Random(2)
     for direction, layers in (("upstream", range(3, LAYERS)), ("downstream", range(1, LAYERS - 3))):
         samples = {datasets: [] for datasets in stores}
         for _ in range(QUERIES):
             for datasets, store in stores.items():
                 name = f"l{chance.choice(layers)}.t{chance.randrange(datasets // LAYERS)}"
-                column = chance.choice(COLUMNS)
+                name, column = chance.choice(tables or [name]), chance.choice(COLUMNS)
                 ours, nodes = timed(column_query, store, f"{name}.{column}", direction)
                 with store.view() as view:
                     key = column_key(lookup.find(view, name).node.pk, column)
@@ -166,10 +265,13 @@ def measure(stores):
                 f" ms, p95 {tails[-1]:.1f} ms, {statistics.mean(nodes):.0f} columns an answer;"
                 f" bare SQL p95 {percentile(peer):.1f} ms"
             )
-        print(f"  the large store takes {tails[0] / tails[1]:.2f} times as long")
-    large = next(iter(stores.values()))
-    for what, action in ((f"a table with {READERS:,} readers", open_hub), ("search", find_columns)):
-        print(f"{what}: at most {max(timed(action, large)[0] for _ in range(5)):.0f} ms")
+        if len(tails) > 1:
+            print(f"  the large store takes {tails[0] / tails[1]:.2f} times as long")
+    datasets, large = next(iter(stores.items()))
+    slowest = max(timed(open_hub, large)[0] for _ in range(5))
+    print(f"a table with {READERS:,} readers: at most {slowest:.0f} ms")
+    measure_search(large, datasets)
+    measure_impact(large)
 
 
 def measure_page(store):
@@ -193,7 +295,12 @@ def main():
     parser.add_argument("--datasets", type=int, default=100_000)
     parser.add_argument("--stores", nargs=2, metavar="URL", help="by default, two SQLite files")
     parser.add_argument("--browser", action="store_true", help="also time the page in Chromium")
+    parser.add_argument("--days", type=int, help="then so many days of hourly runs")
+    parser.add_argument("--writers", metavar="URL", help="only compare writers to this store")
     options = parser.parse_args()
+    if options.writers:
+        measure_writers(options.writers)
+        return
     with tempfile.TemporaryDirectory() as folder:
         urls = options.stores or [f"{folder}/large.db", f"{folder}/small.db"]
         with Store(urls[0]) as large, Store(urls[1]) as small:
@@ -203,6 +310,9 @@ def main():
             measure(stores)
             if options.browser:
                 measure_page(large)
+            if options.days:
+                busy = run_hourly(large, options.datasets, options.days)
+                measure({options.datasets: large}, busy)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from spark_lineage.graph.named import first_named
 from spark_lineage.model import (
     Column,
     Dataset,
@@ -151,21 +152,16 @@ def _source_edges(
 
 
 def _fields(described: Sequence[Dataset], column: Column) -> Sequence[Field]:
-    for dataset in described:
-        if dataset.name == column.dataset.name:
-            return fields_at(dataset.schema, column.path)
-    return ()
+    dataset = first_named(described, column.dataset.name)
+    return fields_at(dataset.schema, column.path) if dataset else ()
 
 
 def fields_at(fields: Sequence[Field], path: FieldPath) -> Sequence[Field]:
     """The fields that a schema has beneath `path`."""
     for name in path:
-        for field in fields:
-            if field.name == name:
-                fields = field.fields
-                break
-        else:
+        if (field := first_named(fields, name)) is None:
             return ()
+        fields = field.fields
     return fields
 
 
@@ -226,9 +222,11 @@ def _gap_targets(process: Process, gap: Gap) -> list[Column]:
     if not gap.columns:
         return [output.column() for output in process.outputs]
     targets = []
+    by_root: dict[FieldPath, list[OutputColumn]] = {}
+    for column in process.columns:
+        by_root.setdefault(column.path[:1], []).append(column)
     for name in gap.columns:
-        written = [column for column in process.columns if column.path[:1] == (name,)]
-        if not written:
+        if not (written := by_root.get((name,), [])):
             targets += [output.column() for output in process.outputs]
         for column in written:
             # What went into opaque code is listed already, column by column.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from spark_lineage.settings.base import Setting, seconds, size, text, texts
+from spark_lineage.settings.base import Setting, file_path, seconds, size, text, texts
 
 LONGEST_PROJECT = 200
 
@@ -15,9 +15,17 @@ def _project(value: Any) -> str:
     return name
 
 
+def store_address(value: Any) -> str:
+    """A URL, or the path of a SQLite file."""
+    address = text(value)
+    if "://" not in address or address.startswith("sqlite:///"):
+        file_path(address.removeprefix("sqlite:///"))
+    return address
+
+
 STORE: Setting[str | None] = Setting(
     "store",
-    text,
+    store_address,
     None,
     "The store that the queries, `serve`, `export`, `consume` and `purge` use. By default the "
     "first store in `to`, else `sqlite:///lineage.db`.",

@@ -9,7 +9,7 @@ from spark_lineage.errors import UsageError
 from spark_lineage.model.secrets import masked
 from spark_lineage.settings import Settings
 from spark_lineage.settings.general import TO
-from spark_lineage.settings.store import PASSWORD, STORE
+from spark_lineage.settings.store import PASSWORD, STORE, store_address
 
 DEFAULT = "sqlite:///lineage.db"
 IN_MEMORY = "sqlite:///:memory:"
@@ -24,6 +24,10 @@ def store_url(settings: Settings) -> str:
 
 def checked(address: str | Path) -> str:
     """The URL of a store, given as a URL or as the path of a SQLite file."""
+    try:
+        store_address(str(address))
+    except ValueError as error:
+        raise UsageError(f"the store's file: {error}") from None
     scheme, separator, rest = str(address).partition("://")
     if not separator:
         return f"sqlite:///{address}"

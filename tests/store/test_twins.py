@@ -6,8 +6,6 @@ from itertools import permutations
 import pytest
 
 from spark_lineage.store import Store
-from spark_lineage.store.reading.agreement import agreement
-from spark_lineage.store.reading.lookup import find
 from spark_lineage.store.reading.search import search
 from tests.store.repositories import written
 from tests.support.stores import about, copy, day, history_of, reached
@@ -38,7 +36,7 @@ def test_where_they_disagree(store):
     store.add([DECLARED, OBSERVED])
     with store.view() as view:
         assert search(view, "load")["total"] == 1
-        found = agreement(view, find(view, DECLARED.id).node)
+    found = about(store, DECLARED.id)["agreement"]
     assert (found["declared"]["job"], found["observed"]["job"]) == ("etl/load.py", "load.py")
     assert {
         each["fact"]: (each["declared"], each["observed"]) for each in found["differences"]
@@ -48,8 +46,8 @@ def test_where_they_disagree(store):
         "column x": ("raw.new.x (identity)", "raw.old.x (identity)"),
     }
     store.add([copy("raw.new", "mart.t", 4, job="load.py")])
-    with store.view() as view:
-        assert agreement(view, find(view, DECLARED.id).node)["differences"] == []
+    assert about(store, DECLARED.id)["agreement"]["differences"] == []
+    assert "agreement" not in about(store, DECLARED.id, at=4)
 
 
 @pytest.mark.parametrize(

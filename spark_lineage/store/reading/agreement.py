@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 from sqlalchemy import select
 
 from spark_lineage.model import Process
 from spark_lineage.store import tables as t
-from spark_lineage.store.reading.details import process_of
 from spark_lineage.store.reading.facts import differences, lineage_facts
-from spark_lineage.store.reading.view import AT, StoredNode, View
-from spark_lineage.store.values import Json
+from spark_lineage.store.reading.view import AT, KEYS, View, in_force
+from spark_lineage.store.values import Json, unzipped
 
 _e, _s = t.events.c, t.spans.c
 _LATEST = (
@@ -20,18 +23,28 @@ _LATEST = (
     .limit(1)
     .correlate(t.spans, t.shapes)
 )
-_IN_FORCE = select(_s.evidence, _LATEST.scalar_subquery()).where(
-    t.shapes.c.pk == _s.shape, _s.since <= AT, _s.until > AT
+_IN_FORCE = select(_s.process, _s.evidence, _LATEST.scalar_subquery()).where(
+    in_force(t.shapes.c.pk), _s.process.in_(KEYS)
+)
+_BODIES = select(_e.id, t.documents.c.body).where(
+    _e.id.in_(KEYS), t.documents.c.digest == _e.document
 )
 _SIDES = ("declared", "observed")
 
 
-def agreement(view: View, node: StoredNode) -> Json | None:
-    """None unless it is both declared and observed."""
-    events = dict(sorted(map(tuple, view.rows(_IN_FORCE.where(_s.process == node.pk)))))
-    if not all(side in events for side in _SIDES):
-        return None
-    both = {side: Process.from_dict(process_of(view, events[side])) for side in _SIDES}
+def agreements(view: View, processes: Iterable[int]) -> dict[int, Json]:
+    """Of those that are both declared and observed."""
+    events: dict[int, dict[str, str]] = defaultdict(dict)
+    for key, evidence, event in sorted(view.each(_IN_FORCE, processes)):
+        if evidence in _SIDES:
+            events[key][evidence] = event
+    paired = {key: own for key, own in events.items() if len(own) == len(_SIDES)}
+    bodies = dict(view.each(_BODIES, [event for own in paired.values() for event in own.values()]))
+    return {key: _agreement(own, bodies) for key, own in paired.items()}
+
+
+def _agreement(events: Mapping[str, str], bodies: Mapping[str, Any]) -> Json:
+    both = {side: Process.from_dict(unzipped(bodies[events[side]])) for side in _SIDES}
     sides = {
         side: {"event": events[side], "job": each.job, "origin": each.origin and str(each.origin)}
         for side, each in both.items()

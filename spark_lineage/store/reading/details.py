@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from spark_lineage.graph import Tag
 from spark_lineage.store import tables as t
+from spark_lineage.store.reading.agreement import agreements
 from spark_lineage.store.reading.cards import cards, current_events, descriptions
 from spark_lineage.store.reading.edges import StoredEdges
 from spark_lineage.store.reading.neighbours import neighbours
@@ -21,9 +22,12 @@ from spark_lineage.store.values import Json, iso, storable, text_path, unzipped
 def details(view: View, nodes: Collection[StoredNode], tags: Sequence[Tag] = ()) -> list[Json]:
     found = cards(view, nodes)
     datasets = [node for node in nodes if node.pk in found and not node.is_process]
-    for key, (current, _) in current_events(view, [n.pk for n in nodes if n.is_process]).items():
+    processes = current_events(view, [node.pk for node in nodes if node.is_process])
+    for key, (current, _) in processes.items():
         found[key]["event"] = current.id
         found[key]["process"] = process_of(view, current.id)
+    for key, agreement in agreements(view, processes).items():
+        found[key]["agreement"] = agreement
     described = descriptions(view, [node.pk for node in datasets])
     gaps, known = _gaps(view, datasets), columns_of_all(view, datasets)
     for node in datasets:

@@ -12,6 +12,7 @@ from spark_lineage.errors import UsageError
 from spark_lineage.model import Process
 from spark_lineage.model.secrets import masked, pattern
 from spark_lineage.settings import Settings
+from spark_lineage.settings.base import file_path
 from spark_lineage.settings.delivery import SELECTS
 from spark_lineage.settings.general import TO
 from spark_lineage.sinks import openlineage_application, openlineage_environment
@@ -131,7 +132,10 @@ def normalised(url: str, directory: str | Path | None = None) -> str:
         shown = rest.rpartition("@")[2]
         raise UsageError(f"{scheme}://{shown} is not a URL such as {scheme}://{example}")
     if scheme == "sqlite":
-        rest = f"/{_absolute(rest[1:], directory)}"
+        try:
+            rest = f"/{_absolute(file_path(rest[1:]), directory)}"
+        except ValueError as error:
+            raise UsageError(f"{TO.name}: {error}") from None
     return f"{written.lower()}://{rest}"
 
 

@@ -30,7 +30,7 @@ class Cost(NamedTuple):
 LEAST = Cost(0.15, 5, 0.001)
 
 
-def cost(shape, size):
+def cost(program, shape, size):
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
         root = Path(folder, "project")
         (root / ".git").mkdir(parents=True)
@@ -41,7 +41,7 @@ def cost(shape, size):
         for command in shape.commands:
             output.truncate(output.seek(0))
             options = {"cwd": root, "env": os.environ | own, "stdout": output, "stderr": output}
-            with subprocess.Popen([*COMMAND, *command], **options) as child:
+            with subprocess.Popen([*program, *command], **options) as child:
                 _, status, usage = os.wait4(child.pid, 0)
         written = output.tell() + sum(lock.stat().st_size for lock in root.glob("*.lock"))
         output.seek(max(output.tell() - 1000, 0))
@@ -50,9 +50,8 @@ def cost(shape, size):
         return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6, written / 1e6)
 
 
-def keeps_pace(name):
-    shape = SHAPES[name]
-    bare, usual, large = (cost(shape, size) for size in (1, shape.usual, 10 * shape.usual))
+def keeps_pace(program, name, shape):
+    bare, usual, large = (cost(program, shape, n) for n in (1, shape.usual, 10 * shape.usual))
     factors = [
         (most - start) / max(some - start, least)
         for start, some, most, least in zip(bare, usual, large, LEAST, strict=True)
@@ -67,11 +66,11 @@ def keeps_pace(name):
     return is_met
 
 
-def main():
-    if unknown := set(sys.argv[1:]) - SHAPES.keys():
-        sys.exit(f"there is no shape named {unknown.pop()}; there are {', '.join(SHAPES)}")
+def main(shapes=SHAPES, program=COMMAND):
+    if unknown := set(sys.argv[1:]) - shapes.keys():
+        sys.exit(f"there is no shape named {unknown.pop()}; there are {', '.join(shapes)}")
     print(f"{'':22}{'size':>5}{'CPU s':>15}{'MB of memory':>21}{'MB of output':>21}{'answer':>13}")
-    met = [keeps_pace(name) for name in sys.argv[1:] or SHAPES]
+    met = [keeps_pace(program, name, shapes[name]) for name in sys.argv[1:] or shapes]
     return 0 if all(met) else 1
 
 

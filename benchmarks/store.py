@@ -212,8 +212,8 @@ def run_hourly(store, datasets, days):
     with store.view() as view:
         kept = history.runs(view, lookup.find(view, jobs[0].id).node)["total"]
     print(
-        f"{days * 24 * len(jobs):,} runs at {rate:,.0f}/s; a prune takes up to {max(pruning):.1f} s,"
-        f" and leaves {kept:,} runs a job"
+        f"{days * 24 * len(jobs):,} runs at {rate:,.0f}/s;"
+        f" a prune takes up to {max(pruning):.1f} s, and leaves {kept:,} runs a job"
     )
     return [job.outputs[0].name for job in jobs]
 

@@ -57,7 +57,7 @@ class Edge(NamedTuple):
     possible: bool = False
     #: The functions on every way from the source. A view's edge has those inside the view too.
     functions: tuple[str, ...] = ()
-    #: The views that lie between the two ends, outermost first.
+    #: The views between the two ends, as a source has them. A view's edge has only the nearest.
     via: tuple[Column, ...] = ()
 
 
@@ -148,7 +148,8 @@ def _source_edges(
     yield edge
     for index, view in enumerate(source.via):
         if view.path:  # without one it is the view's own filter, which no column of the view feeds
-            yield edge._replace(source=view, kind="view", by_name=False, via=source.via[:index])
+            nearest = source.via[: min(index, 1)]
+            yield edge._replace(source=view, kind="view", by_name=False, via=nearest)
 
 
 def _fields(described: Sequence[Dataset], column: Column) -> Sequence[Field]:

@@ -12,6 +12,7 @@ from spark_lineage.store.reading.neighbours import SAME_DATA, SIDES
 from spark_lineage.store.values import Json
 
 FORMATS = ("text", "json", "mermaid", "dot")
+_DEEPEST_INDENT = 3 * 24
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -96,6 +97,10 @@ def _tree(answer: Json, direction: Direction) -> Iterator[str]:
             below.append((more, []))
         if id_ in shown:
             yield line + "  (see above)" * bool(below)
+            continue
+        if below and len(indent) >= _DEEPEST_INDENT:
+            yield line + "  (goes on below)"
+            stack.insert(0, (id_, [], "", ""))
             continue
         shown.add(id_)
         yield line

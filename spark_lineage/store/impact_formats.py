@@ -17,7 +17,7 @@ from spark_lineage.wording import code_span, counted, no_formula, visible
 
 FORMATS = ("text", "json", "csv", "markdown")
 _FIELDS = (
-    *("kind", "dataset", "column", "job", "place"),
+    *("kind", "dataset", "column", "job", "namespace", "place"),
     *("distance", "how", "last_run", "status", "deleted", "path"),
 )
 _HEADINGS = {
@@ -26,6 +26,8 @@ _HEADINGS = {
     "possible": "Possible: across a gap",
 }
 _ARROW = " -> "
+#: How much of a long path's start and end a terminal shows.
+_ENDS = 3
 
 
 def formatted(answer: Json, form: str) -> str:
@@ -52,7 +54,8 @@ def _ran(entry: Json) -> str:
 
 
 def _job(entry: Json) -> str:
-    return f"{entry['operation']} {entry['origin'] or entry['name']}"
+    where = f" in {entry['namespace']}" if entry.get("namespace") else ""
+    return f"{entry['operation']} {entry['origin'] or entry['name']}{where}"
 
 
 def _text(answer: Json) -> Iterator[str]:
@@ -81,6 +84,8 @@ def _text(answer: Json) -> Iterator[str]:
 
 def _lines(entry: Json, text: str, via: Sequence[str]) -> Iterator[str]:
     yield f"{entry['distance']:3}  {text}" + (f"  (ran {_ran(entry)})" if entry["last_run"] else "")
+    if len(via) > 2 * _ENDS + 1:
+        via = [*via[:_ENDS], f"{len(via) - 2 * _ENDS:,} more", *via[-_ENDS:]]
     if via:
         yield f"       via {_ARROW.join(via)}"
 
@@ -96,10 +101,13 @@ def _csv(answer: Json) -> str:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(_FIELDS)
     writer.writerows(
-        row("column", e, e["dataset"], e["column"], "", "") for e in answer["affected"]
+        row("column", e, e["dataset"], e["column"], "", "", "") for e in answer["affected"]
     )
     for kind in ("job", "reader"):
-        writer.writerows(row(kind, e, "", "", e["name"], e["origin"]) for e in answer[f"{kind}s"])
+        writer.writerows(
+            row(kind, e, "", "", e["name"], e.get("namespace"), e["origin"])
+            for e in answer[f"{kind}s"]
+        )
     writer.writerows(["note", *[""] * (len(_FIELDS) - 2), note] for note in answer["notes"])
     return file.getvalue()
 

@@ -92,3 +92,12 @@ def test_the_store_is_a_destination(tmp_path, new_store_url):
     (tmp_path / "spark-lineage.toml").write_text(f'to = ["{new_store_url()}"]\n')
     command("parse job.sql --set delivery.patience=2m")
     assert "mart.t.total  job.sql:1" in command("upstream mart.z.t").stdout
+
+
+def test_a_long_chain_goes_on_at_the_left_margin():
+    with Store("lineage.db") as store:
+        store.add(copy(f"db.t{n}", f"db.t{n + 1}") for n in range(60))
+    lines = command("downstream db.t0.x").stdout.splitlines()
+    assert lines[24].endswith("└─ db.t24.x  etl/job.sql  (goes on below)")
+    assert (lines[25], len(lines)) == ("db.t24.x", 63)
+    assert "via db.t1.x -> db.t2.x -> db.t3.x -> 53 more ->" in command("impact db.t0.x").stdout

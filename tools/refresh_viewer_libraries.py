@@ -16,8 +16,8 @@ LIBRARIES = {
 ICONS = """
     arrow-right-left box chevron-down chevron-left chevron-right circle-question-mark clock code
     columns-3 crosshair database download eye focus folder grid-3x3 hard-drive layout-dashboard
-    link maximize-2 minus moon plus radio search sun table tag triangle-exclamation-point
-    waypoints workflow x zap
+    link list maximize-2 minus moon plus radio search sliders-horizontal sun table tag
+    triangle-exclamation-point waypoints workflow x zap
 """
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from spark_lineage.graph import Edge, Tag
+from spark_lineage.collector import fewer_collections
+from spark_lineage.graph import UNKNOWN, Edge, Tag
 from spark_lineage.graph.policy_file import load_tags
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
@@ -14,10 +15,13 @@ from spark_lineage.store import Store, address
 from spark_lineage.store.reading import details, history, nodes
 from spark_lineage.store.reading.columns import Crossing, column_id, edge_json
 from spark_lineage.store.reading.edges import StoredEdges
+from spark_lineage.store.reading.impact import doubts
 from spark_lineage.store.reading.lookup import find, with_ids
 from spark_lineage.store.reading.neighbours import DIRECTIONS, neighbours
+from spark_lineage.store.reading.overview import Overview
+from spark_lineage.store.reading.readers import mentions, query_edges
 from spark_lineage.store.reading.view import CAP, StoredNode, View
-from spark_lineage.store.values import Json, dumps, iso
+from spark_lineage.store.values import Json, dataset_id, dumps, iso
 from spark_lineage.web.page import assemble
 
 log = logging.getLogger("spark_lineage")
@@ -41,6 +45,7 @@ def page_of(
         return page_of_store(store, title=title, focus=focus, tour=tour)
 
 
+@fewer_collections()
 def page_of_store(
     store: Store,
     *,
@@ -66,10 +71,8 @@ def page_of_store(
         states = []
         for time in times[:-1]:
             then = View(view.connection, view.resolver, time)
-            states.append({"at": iso(time), "nodes": _state(then, contents(then)[0], tags, pool)})
-        states.append(
-            {"at": iso(times[-1] if times else 0), "nodes": _state(view, shown, tags, pool)}
-        )
+            states.append(_state(time, then, contents(then)[0], tags, pool))
+        states.append(_state(times[-1] if times else 0, view, shown, tags, pool))
         histories = {node.id: history.history(view, node, _LATEST) for node in shown}
         events = _events(view, histories, pool)
     if truncated:
@@ -80,6 +83,7 @@ def page_of_store(
         "histories": histories,
         "events": events,
         "truncated": truncated,
+        "unknown": dataset_id(UNKNOWN),
     }
     start = place and {"node": place.node.id, "column": column_id(*place) if place.path else None}
     return assemble({"lineage": lineage, "start": start, "tour": tour}, title)
@@ -102,16 +106,37 @@ class _Pool:
         return number
 
 
-def _state(view: View, shown: Sequence[StoredNode], tags: Sequence[Tag], pool: _Pool) -> list[int]:
-    """Each node's details, its neighbours, and the edges into its columns."""
+def _state(
+    time: int, view: View, shown: Sequence[StoredNode], tags: Sequence[Tag], pool: _Pool
+) -> Json:
+    overview = Overview(view, {node.pk for node in shown})
+    return {
+        "at": iso(time),
+        "nodes": _entries(view, shown, tags, pool),
+        "overview": pool.add(overview.summary(tags)),
+        "members": {id_: pool.add(overview.members(view, id_)) for id_ in overview.databases},
+        "doubts": doubts(view),
+    }
+
+
+def _entries(
+    view: View, shown: Sequence[StoredNode], tags: Sequence[Tag], pool: _Pool
+) -> list[int]:
+    """Each node's details, its neighbours, and the edges into it or its columns."""
     steps = {direction: neighbours(view, shown, direction) for direction in DIRECTIONS}
     datasets = [node for node in shown if not node.is_process]
     stored = StoredEdges(view, datasets)
     arriving: dict[str, list[Json]] = {}
-    for edge in stored.edges([node.dataset.column() for node in datasets], "upstream"):
+    edges = stored.edges([node.dataset.column() for node in datasets], "upstream")
+    for edge in edges:
         if edge.kind != "folder":  # the page has those from the neighbours
             arriving.setdefault(stored.nodes[edge.target.dataset].id, []).append(
                 _edge(edge, stored)
+            )
+    for edge in _into_processes(view, datasets, edges):
+        if edge.source.dataset in stored.nodes:  # it ends nowhere, so its source stands in
+            arriving.setdefault(edge.process, []).append(
+                _edge(edge._replace(target=edge.source), stored) | {"target": None}
             )
     keys = {node.id: node.pk for node in shown}
     entries = []
@@ -119,9 +144,21 @@ def _state(view: View, shown: Sequence[StoredNode], tags: Sequence[Tag], pool: _
         key = keys[detail["id"]]
         near = {way: [(node.id, kind) for node, kind in steps[way][key]] for way in DIRECTIONS}
         process = pool.add(_without_run(detail.pop("process"))) if "process" in detail else None
-        edges = arriving.get(detail["id"], [])
-        entries.append(pool.add({"detail": detail, "process": process, "edges": edges, **near}))
+        entry = {"detail": detail, "process": process, "edges": arriving.get(detail["id"], [])}
+        entries.append(pool.add(entry | near))
     return entries
+
+
+def _into_processes(
+    view: View, datasets: Sequence[StoredNode], stored: Iterable[Edge]
+) -> Iterator[Edge]:
+    """What queries read, and what writers name though no proven edge comes of it."""
+    for edges in query_edges(view, datasets).values():
+        yield from edges
+    proven = {(edge.process, edge.source) for edge in stored if not edge.possible}
+    for _, edge in mentions(view, {node.pk: node.dataset for node in datasets}):
+        if (edge.process, edge.source) not in proven:
+            yield edge
 
 
 def _edge(edge: Edge, stored: StoredEdges) -> Json:

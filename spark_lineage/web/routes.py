@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
+from spark_lineage.collector import fewer_collections
 from spark_lineage.errors import UsageError
 from spark_lineage.graph import Direction, Tag
 from spark_lineage.graph.traversal import How
 from spark_lineage.store import drawing
 from spark_lineage.store.impact_formats import formatted
-from spark_lineage.store.reading import details, history, lineage, nodes, search
+from spark_lineage.store.reading import columns, details, history, lineage, nodes, overview, search
 from spark_lineage.store.reading.impact import impact
 from spark_lineage.store.reading.lookup import find, with_ids
 from spark_lineage.store.reading.neighbours import DIRECTIONS, SIDES
@@ -23,10 +24,12 @@ from spark_lineage.web.access import RequestError
 
 Count = Annotated[int, Query(ge=0, le=CAP)]
 Positive = Annotated[int, Query(ge=1, le=CAP)]
+Offset = Annotated[int, Query(ge=0, le=1 << 31)]
 Amount = Annotated[int | None, Query(ge=0)]
 Many = Annotated[tuple[str, ...], Query(max_length=500)]
 Form = Annotated[Literal["json", "text", "mermaid", "dot"], Query(alias="format")]
 
+_LONGEST_TRACE = 50_000
 _EXPANSION = re.compile(r"(\w+):(inputs|outputs):(\d{1,6})")
 
 
@@ -54,6 +57,8 @@ def _limits(expansions: Sequence[str]) -> nodes.Limits:
 
 def routes(store: Store, tags: Sequence[Tag]) -> APIRouter:
     router = APIRouter(prefix="/api/v1")
+    # An overview reads the whole graph, so the latest is kept until the store changes.
+    overviews: dict[tuple[str, int | None], overview.Overview] = {}
 
     def viewing(at: str | None) -> Any:
         try:
@@ -69,16 +74,42 @@ def routes(store: Store, tags: Sequence[Tag]) -> APIRouter:
         expand: Many = (),
         direct: bool = False,
         cap: Positive = CAP,
+        hidden: bool = False,
         at: str | None = None,
     ) -> Response:
         """Both sides of a node, on demand. Without a node, everything."""
         with viewing(at) as view:
             if node is None:
                 return as_json(nodes.everything(view, cap))
-            options = {"depth": depth, "limit": limit, "limits": _limits(expand), "cap": cap}
-            return as_json(
-                lineage.lineage(view, node, DIRECTIONS, direct=direct, tags=tags, **options)  # type: ignore[arg-type]
+            answer = lineage.lineage(
+                view,
+                node,
+                DIRECTIONS,
+                depth=depth,
+                limit=limit,
+                limits=_limits(expand),
+                direct=direct,
+                tags=tags,
+                cap=cap,
+                hidden=hidden,
             )
+        return as_json(answer)
+
+    @router.get("/trace")
+    def trace(node: str, at: str | None = None) -> Response:
+        """A column's whole path both ways, without tags. The page chooses what to draw of it."""
+        with viewing(at) as view, fewer_collections():
+            return as_json(columns.traced(view, find(view, node), DIRECTIONS, cap=_LONGEST_TRACE))
+
+    @router.get("/overview")
+    def databases(database: str | None = None, at: str | None = None) -> Response:
+        """The databases and the flows between them, or the datasets of one database."""
+        with viewing(at) as view:
+            key = history.revision(view), view.at
+            found = overviews.get(key) or overview.Overview(view)
+            overviews.clear()
+            overviews[key] = found
+            return as_json(found.members(view, database) if database else found.summary(tags))
 
     def add_walk(direction: Direction) -> None:
         @router.get(f"/{direction}", name=direction, description=f"All that is {direction}.")
@@ -144,12 +175,35 @@ def routes(store: Store, tags: Sequence[Tag]) -> APIRouter:
         with viewing(None) as view:
             return as_json(history.compare(view, find(view, node).node, first, second))
 
+    @router.get("/runs")
+    def runs(
+        node: str, limit: Positive = 50, offset: Offset = 0, at: str | None = None
+    ) -> Response:
+        """A page of the runs of a process, or of those that wrote a dataset, newest first."""
+        with viewing(at) as view:
+            return as_json(history.runs(view, find(view, node).node, limit=limit, offset=offset))
+
     @router.get("/search")
     def matching(
-        q: str = "", deleted: bool = False, limit: Positive = 50, at: str | None = None
+        q: str = "",
+        deleted: bool = False,
+        limit: Positive = 50,
+        offset: Offset = 0,
+        kind: search.Kind | None = None,
+        at: str | None = None,
     ) -> Response:
+        """Datasets, columns and processes by a part of their name, and columns by `#tag`."""
         with viewing(at) as view:
-            return as_json(search.search(view, q, deleted=deleted, limit=limit))
+            found = search.search(
+                view, q, deleted=deleted, limit=limit, offset=offset, kind=kind, tags=tags
+            )
+        return as_json(found)
+
+    @router.get("/revision")
+    def revision() -> Response:
+        """A text that differs once anything in the store has changed."""
+        with viewing(None) as view:
+            return as_json({"revision": history.revision(view)})
 
     @router.get("/events/{event_id}")
     def event(event_id: str) -> Response:

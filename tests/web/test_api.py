@@ -220,5 +220,5 @@ def test_the_impact_list(api):
     assert (answer["total"], len(answer["affected"]), answer["truncated"]) == (6, 2, True)
     table = api.get("/impact?node=raw.hub&format=csv&match=t3")
     assert table.headers["content-type"].startswith("text/csv")
-    assert table.text.splitlines()[1].startswith("column,mart.t3,x,,,1,direct,2021-09-01")
+    assert table.text.splitlines()[1].startswith("column,mart.t3,x,,,,1,direct,2021-09-01")
     assert api.get("/impact?node=raw.hub&how=maybe").json()["field"] == "how"

@@ -4,7 +4,6 @@ import base64
 import json
 import re
 import struct
-from contextlib import contextmanager
 
 import pytest
 
@@ -16,64 +15,9 @@ from spark_lineage.web import page as assembling
 from spark_lineage.web.export import page_of, page_of_store
 from tests.support.stores import about, copy, day, foreign_event, foreign_table, receive, serving
 from tests.web import sample
+from tests.web.viewing import expect, viewing
 
 pytestmark = pytest.mark.slow
-
-
-def expect(subject):
-    from playwright.sync_api import expect
-
-    return expect(subject)
-
-
-class Viewer:
-    def __init__(self, page, address):
-        self.page, self.address = page, address
-
-    def open(self, name=None, **state):
-        state = {"node": name, **state} if name else state
-        self.page.goto(f"{self.address}#{'&'.join(f'{k}={v}' for k, v in state.items())}")
-        return self.settled()
-
-    def settled(self):
-        self.page.wait_for_selector("body[aria-busy=false]")
-        return self
-
-    def node(self, label):
-        return self.page.locator("#nodes").get_by_role("group", name=label)
-
-    def column(self, label, name):
-        return self.node(label).locator(".column", has=self.page.get_by_text(name, exact=True))
-
-    def click(self, name, within=None):
-        (within or self.page).get_by_role("button", name=name, exact=True).click()
-        return self.settled()
-
-    def choose(self, label, column):
-        self.click("Columns", self.node(label)).column(label, column).click()
-        return self.settled()
-
-    def labels(self, selector):
-        return set(self.page.locator(selector).evaluate_all("all => all.map(one => one.ariaLabel)"))
-
-    def tab(self, name):
-        self.page.get_by_role("tab", name=name).click()
-        return self.page.get_by_role("tabpanel")
-
-
-@contextmanager
-def viewing(chromium, address, **options):
-    """Fails on any error in the page, and on any request that is not for its own address."""
-    size = {"width": 1500, "height": 900}
-    with chromium.new_context(viewport=size, timezone_id="UTC", **options) as context:
-        page, faults = context.new_page(), []
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        own = (address, "data:", "blob:")
-        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-        yield Viewer(page, address)
-        assert faults == []
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +58,7 @@ def style(locator, name):
 
 
 def test_the_graph_runs_left_to_right_in_two_colours(viewer):
-    page = viewer.open("stage.orders").page
+    page = viewer.open("stage.orders", depth=3).page
     order = ["kafka://broker", "s3://lake/orders/late", "raw.orders", "stage.orders", "mart.daily"]
     lefts = [viewer.node(name).bounding_box()["x"] for name in order]
     assert lefts == sorted(lefts)
@@ -135,7 +79,7 @@ def test_the_graph_runs_left_to_right_in_two_colours(viewer):
     assert viewer.labels(".node.near") == {
         *("mart.daily", "insert daily.py", "insert score.py", "insert scratch.py", "insert team00")
     }
-    expect(viewer.node("raw.orders")).to_have_css("opacity", "0.3")
+    expect(viewer.node("raw.orders")).to_have_css("opacity", "0.45")
     viewer.node("mart.daily").click()
     assert viewer.settled().labels(".node.selected") == {"mart.daily"}
     viewer.node("mart.daily").dblclick()
@@ -160,12 +104,12 @@ def test_columns_come_ten_a_page_with_search(viewer):
 
 def test_a_column_lights_its_whole_path(viewer):
     page = viewer.open("stage.orders", depth=1).choose("stage.orders", "amount").page
-    assert "kafka://broker:9092/orders" in viewer.labels(".traced")  # beyond the depth
+    assert "kafka://broker:9092/orders" in viewer.labels(".node")  # beyond the depth
     expect(viewer.column("mart.daily", "total")).to_have_class(re.compile("lit downstream"))
     expect(viewer.column("raw.orders", "status")).to_have_class(re.compile("indirect"))
     kinds = [page.locator(f".flow.{kind} .wire") for kind in ("direct", "indirect", "uncertain")]
     assert len({style(kind, "strokeDasharray") for kind in kinds}) == 3
-    expect(viewer.node("score.py")).to_contain_text("1 gap")
+    expect(viewer.node("ml.scores")).to_contain_text("1 gap")
     expect(viewer.column("ml.scores", "score").locator("> .icon")).to_be_visible()
     chosen = page.get_by_label("Chosen column")
     expect(chosen).to_contain_text("round(amount)")
@@ -173,12 +117,12 @@ def test_a_column_lights_its_whole_path(viewer):
     page.get_by_label("Indirect").uncheck()
     expect(page.locator(".flow.indirect")).to_have_count(0)
     viewer.click("raw.orders.amount", chosen)
-    expect(page.locator(".column.chosen")).to_have_text("amountdouble")
+    expect(page.locator(".column.chosen")).to_have_text("amount")
 
 
 def test_expand_buttons_and_filters(viewer):
     page = viewer.open("mart.daily", depth=1).page
-    viewer.click("Show more: 14 outputs").click("Show more: 4 outputs")
+    viewer.click("Show more: 14 jobs downstream").click("Show more: 4 jobs downstream")
     expect(viewer.node(re.compile(r"^team\.t"))).to_have_count(15)
     expect(viewer.node("stage.orders")).to_have_css("opacity", "0.55")
     expect(viewer.node("raw.orders")).to_have_count(0)
@@ -193,7 +137,7 @@ def test_expand_buttons_and_filters(viewer):
 
 
 def test_the_details_pane(viewer):
-    page = viewer.open("stage.orders").page
+    page = viewer.open("stage.orders", depth=3).click("Realign and fit").page
     viewer.node("clean.py").click()
     expect(viewer.tab("Overview")).to_contain_text("round(amount) FROM raw.orders")
     expect(viewer.tab("Runs").locator(".entry")).to_contain_text(["3,000 rows", "1,000 rows"])
@@ -222,7 +166,7 @@ def test_the_time_picker(viewer):
     page.get_by_label("Step through changes").fill("0")
     expect(viewer.node("mart.daily")).to_have_count(0)
     page.get_by_label("Show the graph as of").fill("2020-01-01T00:00")
-    expect(page.get_by_role("status")).to_contain_text(re.compile("not known yet|no lineage from"))
+    expect(page.get_by_role("heading", name="No lineage at that time")).to_be_visible()
     viewer.click("Latest")
     expect(viewer.node("stage.orders")).to_contain_text("deleted")
 
@@ -236,7 +180,7 @@ def test_search_and_the_keyboard(viewer):
     page.get_by_label("Search", exact=True).fill("daily.tot")
     page.keyboard.press("Enter")
     expect(page.locator(".column.chosen")).to_have_text("total")
-    for key in ("Escape", "ArrowLeft", "ArrowLeft", "ArrowLeft", "Space", "Enter"):
+    for key in ("i", "Escape", "Escape", "ArrowLeft", "ArrowLeft", "ArrowLeft", "Space", "Enter"):
         page.keyboard.press(key)
         viewer.settled()
     expect(viewer.node("stage.orders")).to_be_focused()
@@ -298,9 +242,10 @@ COLOURS = """async (png) => {
 
 
 def test_a_link_shows_the_same_view(served):
-    served.open("mart.daily", processes="off", at=iso(day(4))).click("Show more: 14 outputs")
+    served.open("mart.daily", processes="off", at=iso(day(4)))
+    served.click("Show more: 14 jobs downstream").click("Realign and fit")
     page = served.choose("stage.orders", "amount").click("Copy a link to this view").page
-    expect(page.get_by_role("status")).to_contain_text("on the clipboard")
+    expect(page.get_by_text("on the clipboard")).to_be_visible()
     link, drawn = page.evaluate("navigator.clipboard.readText()"), page.inner_text("#nodes")
     page.goto("about:blank")
     page.goto(link)
@@ -313,8 +258,9 @@ ANSWERS = """async (questions) => {
   const { served } = await import("viewer/served.js");
   const source = content.lineage ? embedded(content.lineage) : served;
   const answers = await Promise.all(questions.map(([what, ...rest]) => source[what](...rest)));
+  const hidden = (n) => Object.values(n.hidden).flat().map((h) => [h.id, h.type, h.place]);
   return answers.map(({ nodes, edges }) => [
-    nodes.map((n) => JSON.stringify([n.id, n.dataset ? [n.possible, n.indirect] : n.more])).sort(),
+    nodes.map((n) => [n.id, n.dataset ? [n.possible, n.indirect] : hidden(n)].join()).sort(),
     edges.map((e) => [[e.source, e.target].sort(), e.subtype, e.process, e.side].join()).sort(),
   ]);
 }"""
@@ -329,14 +275,7 @@ def test_the_exported_page_walks_as_the_store_does(chromium, addresses, filled):
             expand = [f"{about(filled, 'mart.daily')['id']}:outputs:5"][: depth - 1]
             options = {"at": at, "depth": depth, "limit": 3, "cap": 400, "expand": expand}
             questions.append(["graph", {"node": found["id"], **options}])
-            questions += [
-                [
-                    "trace",
-                    f"{found['id']}:{c['name']}",
-                    {"at": at, "direct": not at, "limit": 99, "cap": 400},
-                ]
-                for c in found["columns"][:4]
-            ]
+            questions += [["trace", f"{found['id']}:{c['name']}", at] for c in found["columns"][:4]]
     answers = []
     for address in addresses.values():
         with viewing(chromium, address) as viewer:
@@ -388,8 +327,9 @@ def test_a_token_then_an_empty_store_then_a_large_one(chromium, tmp_path, monkey
             expect(page.get_by_text(then)).to_be_visible()
         store.add(copy("raw.hub", f"team.t{n}", job=f"job{n}") for n in range(100))
         page.reload()
-        page.locator("#start").get_by_role("button", name="raw.hub").click()
-        expect(page.get_by_role("button", name="Show more: 97 outputs")).to_be_visible()
+        viewer.node("raw").click()
+        viewer.click("hub")
+        expect(page.get_by_role("button", name="Show more: 97 jobs downstream")).to_be_visible()
 
 
 def test_a_link_may_name_a_column(viewer):

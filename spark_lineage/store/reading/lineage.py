@@ -27,6 +27,7 @@ def lineage(
     direct: bool = False,
     tags: Sequence[Tag] = (),
     cap: int = CAP,
+    hidden: bool = False,
 ) -> Json:
     """A graph of columns for a column, and of datasets and processes for anything else."""
     place = find(view, name)
@@ -34,7 +35,16 @@ def lineage(
         return traced(
             view, place, directions, depth=depth, limit=limit, direct=direct, tags=tags, cap=cap
         )
-    return around(view, place.node, directions, depth=depth, limit=limit, limits=limits, cap=cap)
+    return around(
+        view,
+        place.node,
+        directions,
+        depth=depth,
+        limit=limit,
+        limits=limits,
+        cap=cap,
+        hidden=hidden,
+    )
 
 
 def path(view: View, source: str, target: str, tags: Sequence[Tag] = ()) -> Json:

@@ -91,23 +91,28 @@ class _NodeWalk:
         ends = (node, step.node) if direction == "downstream" else (step.node, node)
         self.aliases.setdefault(frozenset((node.pk, step.node.pk)), (*ends, step.kind))
 
-    def answer(self) -> Json:
+    def answer(self, *, hidden: bool = False) -> Json:
         found = cards(self.view, self.nodes.values())
         nodes = [self.nodes[key] for key in found]
         edges: list[tuple[StoredNode, StoredNode, str]] = []
         for direction in DIRECTIONS:
             self.load(nodes, direction)
         for node in nodes:
-            more = dict.fromkeys(SIDES.values(), 0)
+            left: dict[str, list[Json]] = {side: [] for side in SIDES.values()}
             for direction in DIRECTIONS:
-                for step in self.steps[direction][node.pk]:
+                for place, step in enumerate(self.steps[direction][node.pk]):
                     if step.node.pk not in self.nodes:
-                        more[SIDES[direction]] += 1
+                        kind = "process" if step.node.is_process else "dataset"
+                        left[SIDES[direction]].append(
+                            {"id": step.node.id, "type": kind, "place": place}
+                        )
                     elif step.kind in SAME_DATA:
                         self._alias(node, step, direction)
                     elif direction == "downstream":
                         edges.append((node, step.node, step.kind))
-            found[node.pk]["more"] = more
+            found[node.pk]["more"] = {side: len(some) for side, some in left.items()}
+            if hidden:
+                found[node.pk]["hidden"] = left
         return {
             "nodes": list(found.values()),
             "edges": [
@@ -127,17 +132,19 @@ def around(
     limit: int | None = None,
     limits: Limits | None = None,
     cap: int = CAP,
+    hidden: bool = False,
 ) -> Json:
     """`depth` counts processes. `limit` is how many inputs, and how many outputs, a node shows.
 
     A node in `limits` shows that many, whatever its depth and on whichever side it lies.
+    `hidden` lists what `more` counts, each with its place among the node's inputs or outputs.
     """
     walk = _NodeWalk(view, cap)
     walk.admit(root)
     budget = cap if depth is None else max(0, depth - root.is_process)
     starts = [_Visit(root, direction, budget) for direction in directions]
     walk.run(starts, cap if limit is None else limit, limits or {})
-    return {"root": root.id, **walk.answer()}
+    return {"root": root.id, **walk.answer(hidden=hidden)}
 
 
 _s, _n = t.sightings.c, t.nodes.c

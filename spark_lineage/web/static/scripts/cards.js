@@ -1,43 +1,41 @@
 // The elements of datasets and processes.
 
-import { classes, el, icon, iconButton } from "./dom.js";
+import { classes, el, icon, iconButton, pager } from "./dom.js";
+import { MORE_AT_ONCE } from "./shape.js";
 import { PAGE, ROW } from "./sizes.js";
 import { chip, count, iconOf, marksOf, tagChip, titleOf, touchedBy } from "./words.js";
 
-const stopping = (action) => (event) => {
-  event.stopPropagation();
-  action(event);
-};
-
-/** `look` has the node's box, detail, lit columns and classes. */
+/** `look` has the node's box, detail, lit columns and marks. */
 export function nodeElement(node, look, actions) {
   const { box, detail, root } = look;
-  const [where, what] = titleOf(node);
-  const name = node.type === "process" ? `${what} ${node.origin ?? node.name}` : node.name;
+  const job = `${titleOf(node)[1]} ${node.origin ?? node.name}${node.hasNamesake ? ` in ${node.namespace}` : ""}`;
+  const name = node.type === "process" ? job : node.name;
   const tile = el("span.tile", {}, iconOf(node));
   const attributes = {
     class: classes(
       node.type,
-      look.classes,
+      look.marks,
       node.deleted && "deleted",
       node.temporary && "temporary",
       node.evidence,
-      box.lifted && "lifted",
     ),
-    style: `left:${box.x}px;top:${box.y}px;width:${box.width}px;height:${box.height}px`,
+    style: `left:${box.x}px;top:${box.y}px;width:${box.width}px;height:${box.height}px;--middle:${box.middle}px`,
     role: "group",
     tabindex: 0,
+    title: name,
     "aria-label": name,
     "aria-current": root && "true",
     "data-id": node.id,
     "data-key": node.id,
-    onclick: () => actions.select(node.id),
-    ondblclick: (event) => event.target.closest("button, input") || actions.centre(node.id),
+    onclick: ({ target }) =>
+      node.unknown || target.closest("button, input") || actions.select(node.id),
   };
+  const [first, second] = box.title.map(({ lines }) => lines.map((line) => el("span", {}, line)));
+  const title = el("span.title", {}, el("small", {}, first), el("b", {}, second));
   const body =
     node.type === "process"
-      ? [tile, el("b.clip", { title: name }, what), el("span.clip.muted", { title: name }, where)]
-      : [head(node, look, tile, actions), box.slots && columns(node, look, actions)];
+      ? [el("span.verb", {}, first), tile, el("span.job", {}, second)]
+      : [head(node, look, [tile, title], actions), box.top && columns(node, look, actions)];
   const badges = el("div.badges", {}, marksOf(node, detail), root && chip("current", "current"));
   return el(
     "div.node",
@@ -48,68 +46,82 @@ export function nodeElement(node, look, actions) {
   );
 }
 
-function head(node, { box, lit }, tile, actions) {
-  const [where, what] = titleOf(node);
-  const opener = iconButton(
-    "chevron-down",
-    "Columns",
-    stopping(() => actions.toggleColumns(node.id)),
-    {
-      class: "opener",
-      "aria-expanded": String(box.open),
-      "data-key": `${node.id} opener`,
-    },
-  );
-  const title = el(
-    "span.title",
-    { title: node.name },
-    el("small.clip", {}, where),
-    el("b.clip", {}, what),
-  );
-  return el("div.head", { class: lit?.has("") && "lit" }, tile, title, opener);
+function head(node, { box, lit }, content, actions) {
+  const opener = iconButton("chevron-down", "Columns", () => actions.toggleColumns(node.id), {
+    class: "opener",
+    "aria-expanded": String(box.open),
+    "data-key": `${node.id} opener`,
+  });
+  const attributes = { class: lit?.has("") && "lit", style: `height:${box.head}px` };
+  return el("div.head", attributes, content, node.type === "dataset" && !node.unknown && opener);
 }
 
+/** "3 jobs", "2 datasets", or both. On a path, those that get no value are counted apart. */
+function kindsOf(nodes) {
+  const kind = ({ type, value }) => (type === "process" ? "job" : value === false ? "" : "dataset");
+  const said = ([noun, { length }]) =>
+    noun ? count(length, noun) : `${length.toLocaleString()} indirect`;
+  return d3.groups(nodes, kind).map(said).join(", ");
+}
+
+/** Counts the next nodes that are not drawn. Those that an exported file lacks cannot be shown. */
 function more(node, side, actions) {
-  const hidden = [...new Map(node.hidden[side].map((one) => [one.id, one])).values()];
-  const total = d3.sum(hidden, (one) => one.count);
-  const label = `Show more: ${count(total, side.slice(0, -1))}`;
-  const onclick = stopping(() => actions.expand(node.id, side, hidden));
+  const [outside, held] = [true, false].map((is) =>
+    node.hidden[side].filter((one) => Boolean(one.outside) === is),
+  );
+  const where = side === "inputs" ? "upstream" : "downstream";
+  const lacking =
+    outside.length > 0 && `${kindsOf(outside)} ${where}, which this file does not hold`;
+  if (!held.length) {
+    const text = node.type === "process" ? "" : " not in file";
+    return (
+      lacking &&
+      el(
+        "span.more.outside",
+        { class: side, title: lacking },
+        outside.length.toLocaleString() + text,
+      )
+    );
+  }
+  const next = held.length > MORE_AT_ONCE ? `Show the next ${MORE_AT_ONCE}` : "Show all";
   const attributes = {
-    class: side,
-    title: label,
-    "aria-label": label,
+    class: classes(side, held.every((one) => one.value === false) && "lesser"),
+    title: [`${kindsOf(held)}, one step ${where}. ${next}`, lacking].filter(Boolean).join("\n"),
+    "aria-label": `Show more: ${kindsOf(held)} ${where}`,
     "data-key": `${node.id} ${side}`,
-    onclick,
+    onclick: () => actions.expand(node.id, side, held),
   };
-  return total > 0 && el("button.more", attributes, `+${total.toLocaleString()}`);
+  // All that is next to a job is a dataset, and there is little room beside a circle.
+  const text = node.type === "process" ? held.length.toLocaleString() : kindsOf(held);
+  return el("button.more", attributes, `+${text}`);
 }
 
 function columns(node, look, actions) {
   const { box } = look;
+  const nothing = el("p.muted", {}, box.total ? "No column matches." : "No columns are known.");
+  const rows = box.rows.length
+    ? box.rows.map((column) => row(node, column, look, actions))
+    : nothing;
+  const list = box.slots > 0 && el("div.rows", { style: `height:${box.slots * ROW}px` }, rows);
+  if (!box.open) {
+    const onclick = () => actions.toggleColumns(node.id);
+    return el("div.columns", {}, list, box.pager && el("button.pager", { onclick }, box.pager));
+  }
   const sieve = el("input", {
     type: "search",
     value: box.text,
     placeholder: `Search ${count(box.total, "column")}`,
     "aria-label": "Search columns",
     "data-key": `${node.id} sieve`,
-    onclick: (event) => event.stopPropagation(),
     oninput: (event) =>
       event.isComposing || actions.browse(node.id, { text: event.target.value, page: 0 }),
   });
-  const nothing = el("p.muted", {}, box.total ? "No column matches." : "No columns are known.");
-  const rows = box.rows.length
-    ? box.rows.map((column) => row(node, column, look, actions))
-    : nothing;
-  return el(
-    "div.columns",
-    {},
-    box.open && el("div.sieve", {}, sieve),
-    el("div.rows", { style: `height:${box.slots * ROW}px` }, rows),
-    box.pager && pager(node, box, actions),
-  );
+  const turn = (first) => actions.browse(node.id, { text: box.text, page: first / PAGE });
+  const pages = pager("columns", box.page * PAGE, PAGE, box.matching, turn, node.id);
+  return el("div.columns", {}, el("div.sieve", {}, sieve), list, pages);
 }
 
-function row(node, column, { lit, detail, chosen }, actions) {
+function row(node, column, { box, lit, detail, chosen }, actions) {
   const id = `${node.id}:${column.name}`;
   const onPath = lit?.get(column.name);
   const gaps = detail?.gaps.filter((gap) => touchedBy(gap).includes(column.name)) ?? [];
@@ -117,7 +129,7 @@ function row(node, column, { lit, detail, chosen }, actions) {
     class: classes(
       onPath && "lit",
       onPath?.side,
-      onPath?.indirect && "indirect",
+      onPath?.value === false && "indirect",
       id === chosen && "chosen",
     ),
     title: [column.name, column.type, column.comment, ...gaps.map((gap) => gap.message)]
@@ -125,39 +137,17 @@ function row(node, column, { lit, detail, chosen }, actions) {
       .join("\n"),
     "aria-pressed": String(id === chosen),
     "data-key": id,
-    onclick: stopping(() => actions.chooseColumn(id === chosen ? null : id)),
+    onclick: () => actions.chooseColumn(id === chosen ? null : id),
   };
-  const marks = [column.tags.map(tagChip), gaps.length > 0 && icon("triangle-exclamation-point")];
+  const marks = [
+    column.tags.map((tag) => tagChip(tag)),
+    gaps.length > 0 && icon("triangle-exclamation-point"),
+  ];
   return el(
     "button.column",
     attributes,
     el("span.clip", {}, column.name),
     marks,
-    el("span.type.clip", {}, column.type),
-  );
-}
-
-function pager(node, box, actions) {
-  if (!box.open) {
-    const onclick = stopping(() => actions.toggleColumns(node.id));
-    return el("button.pager", { onclick }, count(box.total - box.rows.length, "other column"));
-  }
-  const first = box.page * PAGE;
-  const turn = (name, label, step, disabled) =>
-    iconButton(
-      name,
-      label,
-      stopping(() => actions.browse(node.id, { text: box.text, page: box.page + step })),
-      {
-        disabled,
-        "data-key": `${node.id} ${label}`,
-      },
-    );
-  return el(
-    "div.pager",
-    {},
-    turn("chevron-left", "Previous columns", -1, first === 0),
-    `${Math.min(first + 1, box.matching)}–${first + box.rows.length} of ${box.matching}`,
-    turn("chevron-right", "Next columns", 1, first + PAGE >= box.matching),
+    box.open && el("span.type.clip", {}, column.type),
   );
 }

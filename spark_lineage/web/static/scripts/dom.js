@@ -79,7 +79,59 @@ export function showDialog(title, ...content) {
 }
 
 export function tellBriefly(text) {
-  const notice = el("p.brief", {}, text);
-  byId("notices").append(notice);
+  const notice = el("p.floating", {}, text);
+  byId("brief").append(notice);
   setTimeout(() => notice.remove(), 4000);
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** "101–200 of 432" between two arrows. `turn` gets the number of the first that is wanted. */
+export function pager(noun, first, size, total, turn, key = "") {
+  const arrow = (name, label, to, disabled) =>
+    iconButton(name, label, () => turn(to), { disabled, "data-key": `${key} ${label}` });
+  const [from, to] = [first + 1, Math.min(first + size, total)].map((one) => one.toLocaleString());
+  return (
+    total > size &&
+    el(
+      "div.pager",
+      {},
+      arrow("chevron-left", `Previous ${noun}`, first - size, first === 0),
+      `${from}–${to} of ${total.toLocaleString()}`,
+      arrow("chevron-right", `Next ${noun}`, first + size, first + size >= total),
+    )
+  );
+}
+
+const PAGE = 15;
+const places = new Map();
+
+/** A list of named things, a page at a time and with a filter. `key` keeps its place over redraws. */
+export function paged(key, items, entry) {
+  if (!places.has(key)) places.set(key, { text: "", first: 0 });
+  const [place, body] = [places.get(key), el("div")];
+  function show(changes) {
+    const { text, first } = Object.assign(place, changes);
+    const some = items.filter(({ name }) => name.toLowerCase().includes(text.toLowerCase()));
+    const from = first < some.length ? first : 0;
+    const turning = pager("names", from, PAGE, some.length, (to) => show({ first: to }));
+    const entries = list(some.slice(from, from + PAGE).map(entry));
+    keepingFocus(() => fill(body, entries || el("p.muted", {}, "No name matches."), turning));
+  }
+  const sieve = el("input.field", {
+    ...{
+      type: "search",
+      value: place.text,
+      placeholder: "Filter by name",
+      "data-key": `${key} sieve`,
+    },
+    "aria-label": "Filter by name",
+    oninput: ({ target }) => show({ text: target.value, first: 0 }),
+  });
+  show();
+  return [items.length > PAGE && sieve, body];
 }

@@ -1,36 +1,61 @@
 // The details pane's other tabs: runs, versions and the raw event.
 
-import { el, fill, list, section, showDialog } from "./dom.js";
-import { link } from "./overview.js";
-import { chip, count, plain, when } from "./words.js";
+import { el, fill, keepingFocus, list, pager, section, showDialog } from "./dom.js";
+import { chip, count, link, plain, statusChip, when } from "./words.js";
+
+const PAGE = 50;
+let place = {};
 
 const earlier = (number) =>
   number > 0 && el("p.muted", {}, `And ${number.toLocaleString()} earlier.`);
 
-export function runs(history, { showEvent }) {
+/** A page of the runs up to the time that is shown. */
+export async function runs(detail, { ask, state: { at }, showEvent }) {
   function entry(run) {
     const took = `${((run.ended - run.started) / 1000).toFixed(1)} s`;
     const notes = [
-      history.node.type === "dataset" && run.job,
+      detail.type === "dataset" && run.job,
       run.rows != null && count(run.rows, "row"),
       run.user,
     ];
     return el(
       "li.entry",
       {},
-      chip(run.status, ["failed", "running"].includes(run.status) ? run.status : "succeeded"),
+      statusChip(run.status),
       link(when(run.at), () => showEvent(run.event)),
       el("span.end", {}, run.status !== "running" && took),
       el("span.below", {}, notes.filter(Boolean).join(" · ")),
-      run.error && el("pre.below", {}, run.error),
+      run.error && errorOf(run.error),
     );
   }
-  const none = el(
-    "p.muted",
+  const body = el("div");
+  async function turn(offset) {
+    place = { id: detail.id, at, offset };
+    const page = await ask("runs", detail.id, { at, offset, limit: PAGE });
+    const none = `No run was seen${detail.type === "dataset" ? " to write it" : ""}${at ? " by then" : ""}.`;
+    keepingFocus(() =>
+      fill(
+        body,
+        pager("runs", offset, PAGE, page.total, turn),
+        list(page.runs.map(entry)) || (!page.absent && el("p.muted", {}, none)),
+        page.absent > 0 &&
+          el("p.muted", {}, `This file leaves out ${count(page.absent, "earlier run")}.`),
+      ),
+    );
+  }
+  await turn(place.id === detail.id && place.at === at ? place.offset : 0);
+  return body;
+}
+
+/** A bare "?" stands where a value was masked, and reads better when it says so. */
+function errorOf(text) {
+  const parts = text.split(/(?<![\p{L}\p{N}])\?(?![\p{L}\p{N}])/u);
+  const mask = () => chip("masked", null, "A value stood here. It was masked before it was stored");
+  return el(
+    "pre.below.error",
     {},
-    `No run was seen${history.node.type === "dataset" ? " to write it" : ""}.`,
+    parts.map((part, index) => [index > 0 && mask(), part]),
   );
-  return [list(history.runs.map(entry)) || none, earlier(history.more.runs)];
 }
 
 const factNames = (...versions) => [
@@ -118,7 +143,11 @@ export function rawEvent(event) {
   const json = (value) => el("pre", {}, JSON.stringify(value, null, 2));
   if (!event) return el("p.muted", {}, "No event writes it.");
   return [
-    section("As received", event.openlineage.map(json)),
+    event.openlineage.length > 0 &&
+      section("From its producer, after masking", [
+        el("p.muted", {}, "Secrets are gone, and unless the server keeps literals, each is a ?."),
+        ...event.openlineage.map(json),
+      ]),
     section(`As stored, ${when(event.at)}`, json(event.process)),
   ];
 }

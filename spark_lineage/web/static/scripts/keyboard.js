@@ -18,6 +18,7 @@ const HELP = [
   ["Enter", "Show a node's details, or a column's path"],
   ["Space", "Open or close a dataset's columns"],
   ["c", "Centre the graph on a node, as a double click does"],
+  ["i", "List its impact, or go back to the graph"],
   ["Esc", "Let go of the column, then of the node"],
   ["+ − 0", "Zoom in, zoom out, realign"],
   ["f", "Full screen"],
@@ -43,22 +44,26 @@ export function showHelp(actions) {
   );
 }
 
-/** Sideways it follows an edge. Up and down it goes to what is nearest. */
+/** Along the flow it follows an edge. Across it, it goes to what is nearest. */
 function neighbour(id, key) {
-  const middle = (one) => ({
-    x: scene.boxes.get(one).x + scene.boxes.get(one).width / 2,
-    y: scene.boxes.get(one).y,
-  });
-  const [here, edges] = [middle(id), [...scene.edges.values()]];
-  const choices = {
-    ArrowLeft: edges.filter((edge) => edge.target === id).map((edge) => edge.source),
-    ArrowRight: edges.filter((edge) => edge.source === id).map((edge) => edge.target),
-    ArrowUp: [...scene.boxes.keys()].filter((one) => middle(one).y < here.y),
-    ArrowDown: [...scene.boxes.keys()].filter((one) => middle(one).y > here.y),
+  const place = (one) => {
+    const { x, y, width, height } = scene.boxes.get(one);
+    return scene.upright
+      ? { along: y + height / 2, across: x }
+      : { along: x + width / 2, across: y };
   };
+  const [here, edges, ids] = [place(id), [...scene.edges.values()], [...scene.boxes.keys()]];
+  const keys = scene.upright ? ["Up", "Down", "Left", "Right"] : ["Left", "Right", "Up", "Down"];
+  const choices = [
+    edges.filter((edge) => edge.target === id).map((edge) => edge.source),
+    edges.filter((edge) => edge.source === id).map((edge) => edge.target),
+    ids.filter((one) => place(one).across < here.across),
+    ids.filter((one) => place(one).across > here.across),
+  ];
+  const apart = (one, axis) => Math.abs(place(one)[axis] - here[axis]);
   return d3.least(
-    choices[key],
-    (one) => 8 * Math.abs(middle(one).x - here.x) + Math.abs(middle(one).y - here.y),
+    choices[keys.indexOf(key.slice("Arrow".length))],
+    (one) => 8 * apart(one, "along") + apart(one, "across"),
   );
 }
 
@@ -66,27 +71,31 @@ function move(target, key, state) {
   const node = target.closest(".node");
   const row = { ArrowUp: target.previousElementSibling, ArrowDown: target.nextElementSibling }[key];
   if (target.matches(".column") && row) return row.focus();
-  const start = [state.selected, scene.root, ...scene.nodes.keys()].find((id) =>
+  const start = [state.selected, scene.subject, ...scene.nodes.keys()].find((id) =>
     scene.nodes.has(id),
   );
   const id = node ? neighbour(node.dataset.id, key) : start;
   if (id) elementOf(id).focus();
 }
 
-export function wireKeyboard(getState, actions) {
+export function wireKeyboard(page, actions) {
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
     const typing = target.closest("input:not([type=checkbox]), select, dialog");
     if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
     const id = target.matches(".node") && target.dataset.id;
+    const listing = Boolean(page.loaded.impact);
     if (key === "/") byId("search").select();
+    else if (page.loaded.root && (key === "i" || (listing && key === "Escape")))
+      actions.view(listing ? null : "impact");
     else if (Object.hasOwn(BUTTONS, key)) byId(BUTTONS[key]).click();
     else if (key === "Escape")
-      getState().column ? actions.chooseColumn(null) : actions.select(null);
-    else if (key.startsWith("Arrow") && !target.closest("#pane")) move(target, key, getState());
+      page.state.column ? actions.chooseColumn(null) : actions.select(null);
+    else if (key.startsWith("Arrow") && !listing && !target.closest("#pane"))
+      move(target, key, page.state);
     else if (id && key === "Enter") actions.select(id);
     else if (id && key === " " && target.matches(".dataset")) actions.toggleColumns(id);
-    else if (id && key === "c") actions.centre(id);
+    else if (id && key === "c" && !target.matches(".database")) actions.centre(id);
     else return;
     event.preventDefault();
   });

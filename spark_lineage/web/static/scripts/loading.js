@@ -1,74 +1,93 @@
 // Fetches what a state shows, and remembers it so that most clicks need no request.
 
-import { expansionsOf } from "./state.js";
-import { count } from "./words.js";
+import { databaseShape } from "./databases.js";
+import { pathShape } from "./path.js";
+import { graphShape } from "./shape.js";
+import { limitTexts } from "./state.js";
+import { count, splitColumn } from "./words.js";
 
 // A layout of more than this takes seconds, and could not be read.
-const CAPS = { everything: 150, around: 400, path: 400 };
-const LIMITS = { around: 3, path: 25 };
+const CAPS = { everything: 40, around: 400 };
+const [LIMIT, DEPTHS, COMFORTABLE] = [3, [3, 2, 1], 20];
 
 export function loader(source) {
   const [answers, detailsByTime] = [new Map(), new Map()];
 
-  async function ask(what, ...question) {
+  function ask(what, ...question) {
     const key = JSON.stringify([what, question]);
-    if (!answers.has(key)) answers.set(key, await source[what](...question));
+    if (!answers.has(key)) {
+      answers.set(key, source[what](...question));
+      answers.get(key).catch(() => answers.delete(key));
+    }
     return answers.get(key);
   }
 
+  /** Unless a depth is chosen, it is the greatest that leaves the graph small enough to read. */
+  async function around({ node, depth: chosen, at, expand }) {
+    const graph = (depth, limits = {}) =>
+      ask("graph", { node, depth, at, cap: CAPS.around, limit: LIMIT, expand: limitTexts(limits) });
+    let depth = chosen;
+    for (depth of chosen ? [] : DEPTHS) if ((await graph(depth)).edges.length <= COMFORTABLE) break;
+    return graph(depth, expand);
+  }
+
+  async function everything(state) {
+    const graph = await ask("graph", { at: state.at, cap: CAPS.everything });
+    if (!graph.truncated) return { shape: graphShape(graph, state) };
+    const overview = await ask("overview", state.at);
+    return { overview, shape: databaseShape(overview, state.selected) };
+  }
+
+  async function centred(state, notices) {
+    const graph = await around(state);
+    if (graph.root.includes(":")) return { named: graph.root };
+    if (state.view === "impact") {
+      const subject = state.column ?? state.selected ?? graph.root;
+      return { root: graph.root, impact: await ask("impact", subject, { at: state.at }) };
+    }
+    const path =
+      state.column &&
+      (await ask("trace", state.column, state.at).catch(({ message }) => !notices.push(message)));
+    if (path?.truncated) notices.push(`The path is cut at ${count(path.nodes.length, "column")}.`);
+    if (path) return { root: graph.root, path, shape: pathShape(path, graph.root, state) };
+    if (graph.truncated) {
+      notices.push(`The graph stops at ${CAPS.around} nodes. Lower the depth, or list its impact.`);
+    }
+    return { root: graph.root, shape: graphShape(graph, state) };
+  }
+
   async function load(state) {
-    const { node, depth, at, column } = state;
-    const cap = node ? CAPS.around : CAPS.everything;
-    const [graph, path] = await Promise.all([
-      ask("graph", { node, depth, at, cap, limit: LIMITS.around, expand: expansionsOf(state) }),
-      column &&
-        ask("trace", column, {
-          at,
-          direct: !state.indirect,
-          limit: LIMITS.path,
-          cap: CAPS.path,
-        }).catch((error) => error),
-    ]);
-    if (!detailsByTime.has(at)) detailsByTime.set(at, new Map());
-    const loaded = {
-      graph,
-      path: path instanceof Error ? null : path,
-      details: detailsByTime.get(at),
-    };
-    if (!node && graph.truncated) loaded.graph = { ...graph, nodes: [], edges: [] };
-    return { ...loaded, notices: [...source.notices, ...noticesOf(graph, path)] };
+    if (!detailsByTime.has(state.at)) detailsByTime.set(state.at, new Map());
+    const always = { details: detailsByTime.get(state.at), notices: [...source.notices] };
+    try {
+      if (state.node) return { ...always, ...(await centred(state, always.notices)) };
+    } catch (error) {
+      if (error.noAnswer) throw error;
+      const instead = state.at ? "all the lineage of that time" : "all that there is";
+      always.notices.push(
+        `${error.message.replace(/[.?]?$/, (end) => end || ".")} Here is ${instead}.`,
+      );
+    }
+    return { ...always, ...(await everything(state)) };
   }
 
   /** The details of the datasets in view, of what is selected, and of what writes the column. */
-  async function complete({ graph, path, details }, state) {
-    const datasets = [...graph.nodes, ...(path?.datasets ?? [])].filter(
-      (node) => node.type === "dataset",
-    );
-    const writers =
-      path?.edges.filter((edge) => edge.target === path.root).map((edge) => edge.process) ?? [];
-    const wanted = new Set([...datasets.map((node) => node.id), ...writers, state.selected]);
+  async function complete({ root, shape, path, details }, state) {
+    const datasets = [...(shape?.nodes.values() ?? [])].filter((node) => node.type === "dataset");
+    const writers = (path?.edges ?? []).filter((edge) => edge.target === path.root);
+    const wanted = new Set([
+      ...[root, state.selected, state.column && splitColumn(state.column)[0]],
+      ...datasets.map((node) => node.id),
+      ...writers.map((edge) => edge.process),
+    ]);
     const missing = [...wanted].filter((id) => id && !details.has(id));
     for (const detail of await source.details(missing, state.at)) details.set(detail.id, detail);
   }
 
-  return {
-    load,
-    complete,
-    forget: () => {
-      answers.clear();
-      detailsByTime.clear();
-    },
-  };
-}
+  function forget() {
+    answers.clear();
+    detailsByTime.clear();
+  }
 
-function noticesOf(graph, path) {
-  const leftOut = d3.sum(path?.nodes ?? [], ({ more }) => (more ? more.inputs + more.outputs : 0));
-  return [
-    graph.root &&
-      graph.truncated &&
-      `The graph stops at ${CAPS.around} nodes. Lower the depth, or centre on another node.`,
-    path instanceof Error && path.message,
-    (leftOut || path?.truncated) &&
-      `The path goes on${leftOut ? ` to ${count(leftOut, "more column")}` : ""}, which the upstream and downstream commands list.`,
-  ].filter(Boolean);
+  return { ask, load, complete, forget };
 }

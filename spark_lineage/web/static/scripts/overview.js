@@ -1,10 +1,12 @@
-// The details pane's first tab: a dataset's schema, or a process's query; and the chosen column.
+// The details pane's first tab: a dataset's schema, or a process's query.
 
+import { chosenColumn } from "./column.js";
 import { el, facts, list, section } from "./dom.js";
-import { columnName } from "./embedded.js";
 import {
+  breakable,
   chip,
   count,
+  everyColumn,
   isPosition,
   place,
   plain,
@@ -17,12 +19,8 @@ import {
 
 const MOST_COLUMNS = 500;
 
-export const link = (text, onclick) => el("button.link", { onclick }, text);
-
 export function overview(detail, context) {
-  return detail.type === "process"
-    ? processOverview(detail, context)
-    : datasetOverview(detail, context);
+  return detail.type === "process" ? processOverview(detail) : datasetOverview(detail, context);
 }
 
 function gapsOf(gaps) {
@@ -35,7 +33,10 @@ function gapsOf(gaps) {
       el("p", {}, message),
       remedy && el("p.muted", {}, remedy),
     );
-  return section("Gaps", gaps.map((one) => gap(one, touchedBy(one))));
+  return section(
+    "Gaps",
+    gaps.map((one) => gap(one, touchedBy(one))),
+  );
 }
 
 const rest = (items) =>
@@ -50,9 +51,9 @@ function datasetOverview(detail, context) {
       el(
         "button",
         { onclick: () => context.actions.chooseColumn(`${detail.id}:${column.name}`) },
-        column.name,
+        breakable(column.name),
       ),
-      column.tags.map(tagChip),
+      column.tags.map((tag) => tagChip(tag)),
       column.partition && chip("partition"),
       isPosition(column.name) && (!detail.has_schema || column.in_schema === false)
         ? chip("by position", "gap")
@@ -83,77 +84,25 @@ function datasetOverview(detail, context) {
   ];
 }
 
-const everyColumn = (columns) =>
-  columns.flatMap((column) => [column, ...everyColumn(column.fields ?? [])]);
-
-function chosenColumn(detail, { path, details, actions }) {
-  const [, name] = splitColumn(path.root);
-  const column = detail.columns.find((one) => one.name === name);
-  const arriving = path.edges.filter(
-    (edge) => edge.side === "upstream" && edge.target === path.root,
-  );
-  const datasets = new Map(path.datasets.map((dataset) => [dataset.id, dataset]));
-
-  function source([id, edges]) {
-    const [dataset, field] = [datasets.get(splitColumn(id)[0]), splitColumn(id)[1]];
-    const how = new Set(edges.map((edge) => (edge.possible ? "possibly" : plain(edge.subtype))));
-    const text = !dataset ? "an unknown input" : field ? columnName(dataset, field) : dataset.name;
-    return el(
+/** Where a job's source and its runs tell different stories. */
+function agreementOf(agreement) {
+  if (!agreement) return null;
+  const side = (label, value) => el("span.below", {}, el("b", {}, label), " ", value ?? "nothing");
+  const difference = ({ fact, declared, observed }) =>
+    el(
       "li.entry",
       {},
-      dataset && field ? link(text, () => actions.chooseColumn(id)) : text,
-      el("span.end", {}, [...how].join(", ")),
+      el("b", {}, fact),
+      side("In the source:", declared),
+      side("In the run:", observed),
     );
-  }
-
-  function writer([id, edges]) {
-    const process = details.get(id)?.process;
-    const written = everyColumn(process?.columns ?? []).find(
-      (one) => one.dataset === detail.name && writtenName(one) === name,
-    );
-    const where = process && (place(written?.origin) || place(process.origin) || process.job);
-    const sources = d3.group(
-      d3.sort(edges, (edge) => edge.type),
-      (edge) => edge.source,
-    );
-    return [
-      written?.expression && el("pre", {}, written.expression),
-      list([...sources].map(source)),
-      where &&
-        el(
-          "p.muted",
-          {},
-          "Written by ",
-          link(where, () => actions.select(id)),
-        ),
-    ];
-  }
-
-  const reached = path.edges
-    .filter((edge) => edge.side === "downstream")
-    .map((edge) => splitColumn(edge.target)[0]);
-  return el(
-    "section.focus",
-    { "aria-label": "Chosen column" },
-    el("b", {}, name),
-    el("span.muted", {}, column?.type),
-    column?.tags.map((tag) => el("p.muted", {}, tagChip(tag), tag.from && ` from ${tag.from}`)),
-    arriving.length
-      ? [...d3.group(arriving, (edge) => edge.process)].map(writer)
-      : el("p.muted", {}, "No column is known to feed it."),
-    el(
-      "p.muted",
-      {},
-      reached.length
-        ? `It reaches ${count(new Set(reached).size, "dataset")}.`
-        : "Nothing is known to read it.",
-    ),
-  );
+  const same = el("p.muted", {}, "The latest run did what the source says.");
+  return section("Source and run", list(agreement.differences.map(difference)) || same);
 }
 
-function processOverview({ process, id }) {
+function processOverview({ process, id, namespace, agreement, retired }) {
   const names = (datasets = []) =>
-    datasets.length > 0 && datasets.map(({ name }) => el("div", {}, name));
+    datasets.length > 0 && datasets.map(({ name }) => el("div", {}, breakable(name)));
   const sources = (some) =>
     [...new Set(some.map((source) => `${source.dataset}.${source.column}`))].join(", ");
   const columns = everyColumn(process.columns);
@@ -176,11 +125,14 @@ function processOverview({ process, id }) {
     facts([
       ["Code", place(process.origin)],
       ["Job", process.job],
+      ["Namespace", namespace],
+      ["Retired", retired && when(retired)],
       ["Reads", names(process.inputs)],
       ["Through", names(process.views)],
       ["Writes", names(process.outputs)],
       ["Id", el("code", {}, id)],
     ]),
+    agreementOf(agreement),
     gapsOf(process.gaps),
     section("Query", process.sql && el("pre", {}, process.sql)),
     section("Columns", [list(columns.slice(0, MOST_COLUMNS).map(entry)), rest(columns)]),

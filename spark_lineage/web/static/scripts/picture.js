@@ -1,6 +1,6 @@
 // The graph as a PNG file.
 
-import { byId, el, svg } from "./dom.js";
+import { byId, el, save, svg } from "./dom.js";
 import { boundsOf } from "./layout.js";
 import { scene } from "./scene.js";
 
@@ -36,7 +36,5 @@ export async function savePicture() {
     height: Math.floor(height * scale),
   });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  const href = URL.createObjectURL(await new Promise((resolve) => canvas.toBlob(resolve)));
-  el("a", { href, download: "lineage.png" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  save(await new Promise((resolve) => canvas.toBlob(resolve)), "lineage.png");
 }

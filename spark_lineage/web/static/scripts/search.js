@@ -1,61 +1,79 @@
-// The search box, and the list that a store too large to draw starts with.
+// The search box.
 
 import { byId, el, fill } from "./dom.js";
-import { chip, iconOf, plain } from "./words.js";
+import { breakable, chip, count, iconOf, nameOf, tagChip } from "./words.js";
 
 const [LIMIT, PAUSE] = [24, 150];
+const NOUNS = { dataset: "dataset", column: "column", process: "job" };
 
-function resultElement(found, actions, attributes = {}) {
-  const name =
-    found.type === "process"
-      ? `${plain(found.operation)} · ${found.origin ?? found.name}`
-      : found.name;
+function resultElement(found, index, actions) {
   return el(
     "button.result",
-    { title: name, onclick: () => actions.jumpTo(found), ...attributes },
+    { role: "option", id: `found-${index}`, tabindex: -1, onclick: () => actions.jumpTo(found.id) },
     iconOf(found),
-    el("span.clip", {}, name),
+    el("span", {}, breakable(nameOf(found))),
+    found.tags?.map((tag) => tagChip(tag)),
     found.deleted && chip("deleted"),
-    el("span.muted", {}, found.kind ?? found.type),
+    found.retired && chip("retired"),
+    el("span.muted", {}, found.kind ?? NOUNS[found.type]),
   );
 }
 
-export function wireSearch(source, getState, actions) {
-  const [input, results, deleted] = ["search", "results", "search-deleted"].map(byId);
-  let [timer, latest, active] = [null, null, 0];
+function totalsOf({ total, totals }, shown) {
+  const kinds = Object.keys(NOUNS).filter((kind) => totals[kind]);
+  const all = kinds.map((kind) => count(totals[kind], NOUNS[kind])).join(", ");
+  return !total
+    ? "Nothing has that name or tag."
+    : shown < total
+      ? `${shown} shown, of ${all}`
+      : all;
+}
+
+export function wireSearch(page, actions) {
+  const [input, results, deleted, more] = [
+    "search",
+    "results",
+    "search-deleted",
+    "search-more",
+  ].map(byId);
+  let [timer, latest, active, found] = [null, null, 0, []];
 
   function open(is) {
     byId("found").hidden = !is;
     input.setAttribute("aria-expanded", is);
   }
   function activate(index) {
-    const options = [...results.querySelectorAll("[role=option]")];
+    const options = [...results.children];
     active = (index + options.length) % options.length || 0;
     for (const [at, one] of options.entries()) one.setAttribute("aria-selected", at === active);
     options[active]?.scrollIntoView({ block: "nearest" });
     input.setAttribute("aria-activedescendant", options[active]?.id ?? "");
   }
-  function look() {
+  /** `earlier` has the results of the pages before the one that is wanted. */
+  function look(earlier = []) {
     clearTimeout(timer);
     timer = null;
-    const asked = source
-      .search(input.value, { deleted: deleted.checked, limit: LIMIT, at: getState().at })
-      .then(
-        (answer) => [
-          answer.results.map((found, index) =>
-            resultElement(found, actions, { role: "option", id: `found-${index}`, tabindex: -1 }),
-          ),
-          !answer.results.length && el("p", {}, "Nothing has that name."),
-          answer.more && el("p", {}, "There is more: keep typing."),
-        ],
-        (error) => el("p", {}, error.message),
-      );
-    const shown = asked.then((content) => {
-      if (shown !== latest || !byId("finder").contains(document.activeElement)) return;
-      fill(results, content);
-      open(true);
-      activate(0);
-    });
+    const question = {
+      deleted: deleted.checked,
+      limit: LIMIT,
+      offset: earlier.length,
+      at: page.state.at,
+    };
+    const shown = page.source
+      .search(input.value, question)
+      .catch((error) => ({ results: [], error }))
+      .then((answer) => {
+        if (shown !== latest || !byId("finder").contains(document.activeElement)) return;
+        found = [...earlier, ...answer.results];
+        fill(
+          results,
+          found.map((one, index) => resultElement(one, index, actions)),
+        );
+        fill(byId("search-total"), answer.error?.message ?? totalsOf(answer, found.length));
+        more.hidden = !(found.length < answer.total);
+        open(true);
+        activate(Math.min(earlier.length, found.length - 1));
+      });
     latest = shown;
   }
 
@@ -63,13 +81,18 @@ export function wireSearch(source, getState, actions) {
     clearTimeout(timer);
     timer = setTimeout(look, PAUSE);
   });
-  input.addEventListener("focus", look);
-  deleted.addEventListener("change", look);
+  input.addEventListener("focus", () => look());
+  deleted.addEventListener("change", () => look());
+  more.addEventListener("click", () => {
+    if (document.activeElement === more) input.focus();
+    look(found);
+  });
   input.addEventListener("keydown", async (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();
-      activate(active + step);
+      if (active + step === found.length && !more.hidden) look(found);
+      else activate(active + step);
     } else if (event.key === "Escape") input.blur();
     else if (event.key === "Enter") {
       if (timer) look();
@@ -86,29 +109,7 @@ export function wireSearch(source, getState, actions) {
   results.addEventListener("click", () => document.activeElement.blur());
 }
 
-export async function showStart(graph, source, state, actions) {
-  const start = byId("start");
-  start.hidden = Boolean(graph.root) || (graph.nodes.length > 0 && !graph.truncated);
-  if (start.hidden) return;
-  const { results } = await source.search("", { limit: LIMIT, at: state.at });
-  const [title, text] = graph.truncated
-    ? [
-        "Where shall we start?",
-        "There is too much to draw at once. Search for a table, a column or a job, or choose one of these.",
-      ]
-    : [
-        state.at ? "No lineage at that time" : "No lineage yet",
-        "Send some with --to, or post OpenLineage events to /api/v1/lineage.",
-      ];
-  const datasets = results.filter((found) => found.type === "dataset");
-  fill(
-    start,
-    el(
-      "div.floating",
-      {},
-      el("h2", {}, title),
-      el("p.muted", {}, text),
-      datasets.map((found) => resultElement(found, actions)),
-    ),
-  );
+export function searchFor(text) {
+  byId("search").value = text;
+  byId("search").focus();
 }

@@ -6,6 +6,8 @@ const TOKEN = "spark-lineage.token";
 const IDS_AT_ONCE = 200;
 let asking = null;
 
+const noAnswer = (text, more) => Object.assign(new Error(text), { noAnswer: true, ...more });
+
 function askForToken() {
   asking ??= new Promise((resolve, reject) => {
     const input = el("input", {
@@ -23,38 +25,47 @@ function askForToken() {
     );
     dialog.addEventListener(
       "close",
-      () => dialog.open || reject(new Error("This server needs a read token.")),
+      () => dialog.open || reject(noAnswer("This server needs a read token.", { locked: true })),
     );
     input.focus();
   }).finally(() => (asking = null));
   return asking;
 }
 
-async function get(path, parameters = {}) {
+/** A `quiet` request asks nobody for a token. */
+async function get(path, parameters = {}, { quiet } = {}) {
   const pairs = Object.entries(parameters).flatMap(([name, value]) =>
     [value ?? []].flat().map((item) => [name, item]),
   );
   const token = sessionStorage.getItem(TOKEN);
   const response = await fetch(`api/v1/${path}?${new URLSearchParams(pairs)}`, {
     headers: token ? { Authorization: `Bearer ${token}` } : {},
-  }).catch(() => Promise.reject(new Error("The server cannot be reached.")));
-  if (response.status === 401 || (response.status === 403 && token)) {
+  }).catch(() => Promise.reject(noAnswer("The server cannot be reached.")));
+  if (!quiet && (response.status === 401 || (response.status === 403 && token))) {
     if (token === sessionStorage.getItem(TOKEN)) await askForToken();
-    return get(path, parameters);
+    const answer = await get(path, parameters);
+    served.onSignIn();
+    return answer;
   }
   const answer = await response
     .json()
     .catch(() => ({ error: `The server answered ${response.status}.` }));
-  if (answer.error) throw new Error(answer.error);
+  if (answer.error) throw response.status >= 500 ? noAnswer(answer.error) : new Error(answer.error);
   return answer;
 }
 
 export const served = {
   notices: [],
-  graph: (question) => get("graph", question),
-  trace: (column, question) => get("graph", { ...question, node: column, depth: 99 }),
+  onSignIn() {},
+  graph: (question) => get("graph", { ...question, hidden: true }),
+  trace: (node, at) => get("trace", { node, at }),
+  impact: (node, question) => get("impact", { node, ...question }),
+  overview: (at) => get("overview", { at }),
+  members: (database, at) => get("overview", { database, at }),
   search: (q, question) => get("search", { q, ...question }),
-  history: (node) => get("history", { node }),
+  history: (node, at) => get("history", { node, at }),
+  runs: (node, question) => get("runs", { node, ...question }),
+  revision: async () => (await get("revision", {}, { quiet: true })).revision,
   event: (id) => get(`events/${id}`),
   moments: async () => (await get("moments")).moments,
   async details(ids, at) {

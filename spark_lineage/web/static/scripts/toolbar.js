@@ -4,6 +4,7 @@ import { zoomBy } from "./camera.js";
 import { byId, el, fill, icon, tellBriefly } from "./dom.js";
 import { showHelp } from "./keyboard.js";
 import { savePicture } from "./picture.js";
+import { fitAll } from "./scene.js";
 
 const THEME = "spark-lineage.theme";
 const SWITCHES = ["processes", "deleted", "indirect"];
@@ -50,6 +51,9 @@ export function wireToolbar(actions) {
     "zoom-in": () => zoomBy(1.25),
     "zoom-out": () => zoomBy(0.8),
     realign: actions.realign,
+    unseen: fitAll,
+    "show-filters": () =>
+      byId("show-filters").setAttribute("aria-expanded", byId("bar").classList.toggle("open")),
     fullscreen: () =>
       document.fullscreenElement
         ? document.exitFullscreen()
@@ -62,7 +66,7 @@ export function wireToolbar(actions) {
     ...Object.fromEntries(
       SWITCHES.map((name) => [name, ({ checked }) => actions.filter({ [name]: checked })]),
     ),
-    depth: ({ value }) => actions.filter({ depth: Number(value) }),
+    depth: ({ value }) => actions.filter({ depth: Number(value) || null }),
     moment: ({ value, max }) => actions.travel(value === max ? null : moments[value]),
     // The field shows whole seconds, and means the end of the second that it shows.
     time: ({ value }) =>
@@ -75,12 +79,15 @@ export function wireToolbar(actions) {
 export function showToolbar(state, known = moments) {
   moments = known;
   for (const name of SWITCHES) byId(name).checked = state[name];
-  const depths = d3.sort(new Set([...DEPTHS, state.depth]));
+  const depths = d3.sort(new Set([...DEPTHS, state.depth ?? 1]));
   fill(
     byId("depth"),
+    el("option", {}, "Auto"),
     depths.map((depth) => el("option", { selected: depth === state.depth }, String(depth))),
   );
-  byId("depth").disabled = !state.node;
+  byId("depth").disabled = !state.node || Boolean(state.column);
+  byId("processes").disabled = Boolean(state.column);
+  byId("indirect").disabled = !state.column;
   const [slider, time] = [byId("moment"), state.at ?? moments.at(-1)];
   Object.assign(slider, { max: Math.max(0, moments.length - 1), disabled: moments.length < 2 });
   slider.value = moments.findLastIndex((moment) => moment <= time);

@@ -9,6 +9,7 @@ const KINDS = {
   topic: "radio",
   hbase: "grid-3x3",
 };
+const NOUNS = { table: "table", jdbc: "table", hbase: "table", path: "path", topic: "topic" };
 const CATEGORIES = { view: "eye", materialized_view: "eye", dashboard: "layout-dashboard" };
 const ENGINES = {
   spark: "zap",
@@ -18,12 +19,13 @@ const ENGINES = {
   impala: "code",
 };
 
-const LONGEST_FOLDER = 20;
+const LONGEST_FOLDER = 44;
 
 const lookUp = (table, key) => (Object.hasOwn(table, key) ? table[key] : null);
 
 export function iconOf(node) {
   if (node.type === "column") return icon("columns-3");
+  if (node.type === "database" && node.kind === "table") return icon("database");
   if (node.type === "process") return icon(lookUp(ENGINES, node.engine) ?? "arrow-right-left");
   return icon(lookUp(CATEGORIES, node.category) ?? lookUp(KINDS, node.kind) ?? "box");
 }
@@ -33,8 +35,26 @@ export const plain = (word) => word.toLowerCase().replaceAll("_", " ");
 export const count = (number, noun) =>
   `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
-export const when = (time) =>
-  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+export const when = (time, timeStyle = "medium") =>
+  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle });
+
+export const sizeOf = ({ kind, size }) => count(size, lookUp(NOUNS, kind) ?? "dataset");
+
+export const columnName = (dataset, column) =>
+  dataset.name + (dataset.kind === "table" ? "." : "#") + column;
+
+/** A long name may go on to the next line after any of its parts. */
+export const breakable = (name) => name.split(/(?<=[._/])/).map((part) => [part, el("wbr")]);
+
+export const link = (text, onclick) => el("button.link", { onclick }, text);
+
+/** A node's name on one line. A job's says where it runs, since two may be called the same. */
+export function nameOf(node, { short } = {}) {
+  if (node.type !== "process") return node.name;
+  const job = node.origin ?? node.name;
+  const name = `${plain(node.operation)} · ${short && node.origin ? job.split("/").pop() : job}`;
+  return node.namespace ? `${name} in ${node.namespace}` : name;
+}
 
 export const place = (origin) =>
   origin?.file && [origin.file, origin.line].filter(Boolean).join(":");
@@ -43,7 +63,14 @@ export const place = (origin) =>
 export function titleOf(node) {
   if (node.type === "process") {
     const operation = plain(node.operation).replace("table as select", "as select");
-    return [(node.origin ?? node.name).split("/").pop(), operation];
+    const job = (node.origin ?? node.name).split("/").pop();
+    return [node.hasNamesake && node.namespace ? `${job} in ${node.namespace}` : job, operation];
+  }
+  if (node.type === "database") {
+    return [
+      node.size.toLocaleString(),
+      node.name + (node.hasNamesake ? ` in ${node.namespace}` : ""),
+    ];
   }
   const cut = node.name.lastIndexOf(node.kind === "table" ? "." : "/");
   const [before, after] = [node.name.slice(0, cut), node.name.slice(cut + 1)];
@@ -64,17 +91,20 @@ function shortened(folder) {
 /** A column's id as [dataset id, column]. The column is empty for a whole dataset. */
 export function splitColumn(id) {
   const cut = id.indexOf(":");
-  return [id.slice(0, cut), id.slice(cut + 1)];
+  return cut < 0 ? [id, ""] : [id.slice(0, cut), id.slice(cut + 1)];
 }
 
 export const chip = (text, kind, title) => el("span.chip", { class: kind, title }, text);
 
-export function tagChip(tag) {
+export const statusChip = (status) =>
+  chip(status, ["failed", "running"].includes(status) ? status : "succeeded");
+
+export function tagChip(tag, title) {
   const how = tag.from ? `${tag.possible ? "Possibly from" : "From"} ${tag.from}` : "Tagged here";
   return chip(
     [icon("tag"), tag.name + (tag.possible ? "?" : "")],
     tag.from ? "tag" : "tag own",
-    how,
+    title ?? how,
   );
 }
 
@@ -84,6 +114,7 @@ export function marksOf(node, detail) {
   const tags = new Set(detail?.columns?.flatMap((column) => column.tags.map((tag) => tag.name)));
   return [
     node.deleted && chip(node.renamed_to ? "renamed" : "deleted"),
+    node.retired && chip("retired", null, "No file declares it any more"),
     node.temporary && chip("temporary"),
     ["failed", "running"].includes(node.status) && chip(node.status, node.status),
     gaps > 0 &&
@@ -92,14 +123,18 @@ export function marksOf(node, detail) {
         "gap",
         "Some lineage is unknown",
       ),
-    [...tags].map((name) => chip([icon("tag"), name], "tag", "Some columns have this tag")),
-  ];
+    detail?.agreement?.differences.length > 0 &&
+      chip("differs", "gap", "Its runs and its source disagree"),
+    ...[...tags].map((name) => chip([icon("tag"), name], "tag", "Some columns have this tag")),
+  ].filter(Boolean);
 }
 
 // A value that is written to a table of unknown columns goes by its position, as "#0".
 const positionName = (position) => `#${position}`;
 export const isPosition = (name) => /^#\d+$/.test(name);
 export const writtenName = (column) => column.column ?? positionName(column.position);
+export const everyColumn = (columns) =>
+  columns.flatMap((column) => [column, ...everyColumn(column.fields ?? [])]);
 export const touchedBy = (gap) => [
   ...(gap.positions ?? []).map(positionName),
   ...(gap.columns ?? []),

@@ -10,10 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from spark_lineage.errors import FormatError, UsageError
+from spark_lineage.errors import UsageError
 from spark_lineage.model import Dataset, Process, ProcessIds, Resolver
 from spark_lineage.model.decoding import decode_dataset
 from spark_lineage.model.encoding import encode_dataset
+from spark_lineage.model.process import restored
 from spark_lineage.settings import Settings, naming
 from spark_lineage.settings.check import FOLDERS
 
@@ -38,7 +39,7 @@ def read_recording(text: str, name: str) -> Iterator[Process]:
             raise UsageError(
                 f"{name}:{number}: not JSON ({error.msg}); a recording has one process a line"
             ) from None
-        except FormatError as error:
+        except (ValueError, RecursionError) as error:
             raise UsageError(f"{name}:{number}: {error}") from None
 
 
@@ -115,7 +116,7 @@ def stabilised(processes: Iterable[Process], names: StableNames) -> list[Process
     ids: dict[str, ProcessIds] = {}
     stable = []
     for key in sorted(distinct):
-        process = Process.from_dict(distinct[key])
+        process = restored(distinct[key])
         # Two test runs number their writes alike, so the ids that they gave may collide.
         numbering = ids.setdefault(process.job, ProcessIds(process.job))
         stable.append(

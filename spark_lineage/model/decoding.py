@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spark_lineage.errors import FormatError, NewerFormatError
@@ -12,6 +12,7 @@ from spark_lineage.model.flow import Dependency, Source
 from spark_lineage.model.gap import Gap, Origin
 from spark_lineage.model.process_parts import Change, Link, OutputColumn, Step, position_name
 from spark_lineage.model.run import Application, ParentRun, Read, Run
+from spark_lineage.model.validation import FieldError, checked, wrong
 
 Json = Mapping[str, Any]
 
@@ -21,19 +22,18 @@ _new = tuple.__new__
 _DEPENDENCIES = {dependency.value: dependency for dependency in Dependency}
 
 
-def process_fields(record: Json) -> dict[str, Any]:
-    """The arguments of `Process`."""
+def process_fields(record: Json, *, is_own: bool = False) -> dict[str, Any]:
+    """The arguments of `Process`. What this program itself made from one is not checked again."""
     version = record.get("format") if isinstance(record, Mapping) else None
     if type(version) is not int or version < 1:
         raise FormatError('not a spark-lineage process: it has no "format" number')
     if version > FORMAT:
         raise NewerFormatError("the process", version, FORMAT)
     try:
+        record = record if is_own else checked(record)
         return _ProcessReader(record).read()
-    except KeyError as error:
-        raise FormatError(f"malformed process: the key {error} is missing") from error
-    except (TypeError, ValueError, AttributeError) as error:
-        raise FormatError(f"malformed process: {error}") from error
+    except FieldError as error:
+        raise FormatError(f"malformed process: {error.within(record)}") from None
 
 
 def decode_dataset(record: Json) -> Dataset:
@@ -81,7 +81,7 @@ def _field(record: Json) -> Field:
 def _origin(record: Json | None) -> Origin | None:
     if not record or not any(record.values()):
         return None
-    return Origin(record.get("file"), record.get("line"), record.get("column"))
+    return Origin(record.get("file"), record.get("line") or None, record.get("column"))
 
 
 def _parent(record: Json | None) -> ParentRun | None:
@@ -139,7 +139,7 @@ class _ProcessReader:
                 for c in record.get("changes", ())
             ),
             links=tuple(
-                Link(self._dataset(link["table"]), decode_dataset(link["storage"]))
+                Link(self._dataset(link, "table"), decode_dataset(link["storage"]))
                 for link in record.get("links", ())
             ),
             steps=tuple(map(self._step, record.get("steps", ()))),
@@ -150,31 +150,38 @@ class _ProcessReader:
             run=_run(record.get("run")),
         )
 
-    def _dataset(self, name: str) -> Dataset:
+    def _dataset(self, holder: Any, key: str | int = "dataset") -> Dataset:
         try:
-            return self._named[name]
+            return self._named[holder[key]]
         except KeyError:
-            raise ValueError(f"{name} is not among its inputs, outputs or views") from None
+            raise wrong(holder, key, "among its inputs, outputs or views") from None
+
+    def _datasets(self, names: Sequence[str]) -> tuple[Dataset, ...]:
+        return tuple([self._dataset(names, index) for index in range(len(names))])
 
     def _column(self, record: Json) -> Column:
-        return _new(Column, (self._dataset(record["dataset"]), _path(record["column"])))
+        return _new(Column, (self._dataset(record), _path(record["column"])))
 
     def _source(self, record: Json) -> Source:
-        subtype = record["subtype"]
-        dependency = _DEPENDENCIES.get(subtype) or Dependency(subtype)
+        if not (dependency := _DEPENDENCIES.get(record["subtype"])):
+            raise wrong(record, "subtype", f"one of {', '.join(_DEPENDENCIES)}")
         via: tuple[Column, ...] = ()
         if views := record.get("via"):
             names = record.get("via_columns") or [None] * len(views)
+            if len(names) != len(views):
+                raise FieldError(record, "via_columns", "must be as long as via")
             via = tuple(
-                Column(self._dataset(view), () if name is None else _path(name))
-                for view, name in zip(views, names, strict=True)
+                Column(view, () if name is None else _path(name))
+                for view, name in zip(self._datasets(views), names, strict=True)
             )
         opaque, functions = record.get("opaque", False), tuple(record.get("functions", ()))
         return _new(Source, (self._column(record), dependency, via, opaque, functions))
 
     def _output_column(self, record: Json) -> OutputColumn:
         name, get = record["column"], record.get
-        dataset = None if record["dataset"] is None else self._dataset(record["dataset"])
+        dataset = None if record["dataset"] is None else self._dataset(record)
+        if name is None and "position" not in record:
+            raise FieldError(record, "position", "is missing, and the column has no name")
         path = (position_name(record["position"]),) if name is None else _path(name)
         sources = tuple([self._source(source) for source in record["sources"]])
         fields = tuple(map(self._output_column, record["fields"])) if "fields" in record else ()
@@ -188,7 +195,7 @@ class _ProcessReader:
             record["message"],
             record.get("remedy", ""),
             origin=_origin(record.get("origin")),
-            datasets=tuple(map(self._dataset, record.get("datasets", ()))),
+            datasets=self._datasets(record.get("datasets", ())),
             columns=(*map(position_name, record.get("positions", ())), *record.get("columns", ())),
             subject=record.get("subject", ""),
         )
@@ -199,7 +206,7 @@ class _ProcessReader:
             name=record["name"],
             schema=_fields(record.get("schema", ())),
             after=tuple(record.get("after", ())),
-            dataset=self._dataset(record["dataset"]) if "dataset" in record else None,
+            dataset=self._dataset(record) if "dataset" in record else None,
         )
 
 

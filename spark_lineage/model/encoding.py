@@ -109,7 +109,9 @@ def encode_step(step: Step) -> Json:
 
 
 def _parent(parent: ParentRun) -> Json:
-    return with_present({}, **{**parent._asdict(), "root": parent.root and _parent(parent.root)})
+    root = parent.root and _parent(parent.root)
+    record = with_present({}, namespace=parent.namespace)
+    return with_present(record | {"job": parent.job, "run_id": parent.run_id}, root=root)
 
 
 def encode_run(run: Run) -> Json:
@@ -117,9 +119,9 @@ def encode_run(run: Run) -> Json:
         "application": run.application
         and {k: v for k, v in run.application._asdict().items() if v is not None},
         "parent": run.parent and _parent(run.parent),
-        "reads": [with_present({}, **read._asdict()) for read in run.reads],
+        "reads": [with_present({"dataset": read.dataset}, **read._asdict()) for read in run.reads],
     }
-    return with_present({}, **{**run._asdict(), **nested})
+    return with_present({"id": run.id}, **{**run._asdict(), **nested})
 
 
 def encode_change(change: Change) -> Json:

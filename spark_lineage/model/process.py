@@ -123,5 +123,10 @@ class Process:
 
     @staticmethod
     def from_dict(record: Mapping[str, Any]) -> Process:
-        """Read the JSON form. Raises `FormatError` if it is malformed or too new."""
+        """Read the JSON form. Raises `FormatError` if it is too new, or with the field at fault."""
         return Process(**process_fields(record))
+
+
+def restored(record: Mapping[str, Any]) -> Process:
+    """What `to_dict` gave, here or in a store. Unchecked: an earlier release let more in."""
+    return Process(**process_fields(record, is_own=True))

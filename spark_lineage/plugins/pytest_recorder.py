@@ -22,6 +22,7 @@ from spark_lineage.listener.attach import attach_once
 from spark_lineage.model import Operation, Process
 from spark_lineage.plugins.call_sites import note_call_sites, placed
 from spark_lineage.settings import load_settings
+from spark_lineage.sinks.encoding import well_formed
 from spark_lineage.sources.readers.python import is_named_as_a_test
 from spark_lineage.wording import counted
 
@@ -99,7 +100,8 @@ class SessionRecorder:
         stable = stabilised(kept, StableNames(self._settings, root))
         if not stable:
             raise LineageError(_NOTHING)
-        write_text(self._file, "".join(f"{json.dumps(p.to_dict())}\n" for p in stable))
+        lines = "".join(f"{json.dumps(p.to_dict())}\n" for p in stable)
+        write_text(self._file, well_formed(lines.encode()).decode())
         outcome = f"{counted(len(stable), 'write')} recorded in {self._file}"
         if left_out := len(processes) - len(kept):
             outcome += f"; left out {counted(left_out, 'statement')} of the tests' own set-up"

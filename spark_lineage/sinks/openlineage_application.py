@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from spark_lineage.model import Process, Run, process_id
+from spark_lineage.model.process import restored
 
 _PREFIX = "APPLICATION_"
 _EVENT_TYPES = {_PREFIX + kind: kind for kind in ("START", "COMPLETE", "FAIL", "ABORT")}
@@ -27,7 +28,7 @@ class ApplicationRuns:
 
     def __init__(self, state: Iterable[Mapping[str, Any]] = ()) -> None:
         #: How each job would end if nothing more came.
-        self._ends = {end.job: end for end in map(Process.from_dict, state)}
+        self._ends = {end.job: end for end in map(restored, state)}
 
     def state(self) -> list[dict[str, Any]]:
         return [end.to_dict() for end in self._ends.values()]

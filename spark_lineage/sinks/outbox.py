@@ -11,7 +11,7 @@ from spark_lineage.model import Process, digest
 from spark_lineage.settings import Settings
 from spark_lineage.settings.delivery import SELECTS, SPOOL_LIMIT, SPOOL_SHARED
 from spark_lineage.sinks import registry
-from spark_lineage.sinks.encoding import json_bytes
+from spark_lineage.sinks.encoding import exact_json
 from spark_lineage.sinks.spool import SpoolError, make_folder, records, spool_folder
 from spark_lineage.sinks.spool.footprint import Footprint
 from spark_lineage.sinks.spool.queue import LOCK_SECONDS, Queue, url_of
@@ -34,7 +34,7 @@ class Outbox:
         processes = list(processes) if urls else []
         if not processes:
             return urls
-        carried = json_bytes(records.carried(settings))
+        carried = exact_json(records.carried(settings))
         lines = [records.encode(process, carried) for process in processes]
 
         def content(url: str) -> Iterator[bytes]:
@@ -196,4 +196,4 @@ def _as_taken(url: str, line: bytes) -> bytes:
     taken = registry.as_taken(url, record.process, settings)
     if taken is record.process:
         return line
-    return records.encode(taken, json_bytes(record.settings)) if taken else b""
+    return records.encode(taken, exact_json(record.settings)) if taken else b""

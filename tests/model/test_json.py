@@ -116,9 +116,12 @@ def test_the_fixed_keys():
     [
         ({"format": 2}, "upgrade spark-lineage"),
         ({"format": None}, "not a spark-lineage process"),
-        ({"inputs": []}, "s3://lake/raw is not among its inputs"),
-        ({"gaps": [{}]}, "the key 'reason' is missing"),
-        ({"columns": 3}, "malformed process"),
+        (
+            {"inputs": []},
+            r"sources\[0\].dataset must be among its inputs",
+        ),
+        ({"gaps": [{}]}, r"gaps\[0\].message is missing"),
+        ({"columns": 3}, "columns must be a list, not 3"),
     ],
 )
 def test_bad_records_name_their_fault(change, message):

@@ -9,6 +9,7 @@ from spark_lineage.model.resolver import in_metastore
 from spark_lineage.sinks.atlas.entity import Claim, Entity, Parent
 from spark_lineage.sinks.atlas.options import AtlasOptions, matches
 from spark_lineage.sinks.atlas.paths import path_entity
+from spark_lineage.sinks.base import Refused
 
 UNKNOWN_TYPE = "unknown"
 _UNDESCRIBED = Field("")
@@ -119,6 +120,8 @@ class DatasetEntities:
 def _table(dataset: Dataset, options: AtlasOptions) -> Entity:
     namespace = options.namespace_of(dataset)
     parts = in_metastore(dataset, options.metastore_catalogs).parts
+    if len(parts) < 2:
+        raise Refused(f"Atlas needs a database for the table {dataset.name}")
     *container, name = parts
     database = container[0] if len(container) == 1 else f"{container[0]}:{'.'.join(container[1:])}"
     hooked = hook_reports(dataset, options)

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spark_lineage.errors import FormatError, UsageError
-from spark_lineage.sinks.encoding import json_bytes
+from spark_lineage.sinks.encoding import exact_json, json_bytes
 from spark_lineage.sinks.spool import files, records
 from spark_lineage.sinks.spool.files import SpoolError
 from spark_lineage.sinks.spool.records import FORMAT
@@ -237,7 +237,7 @@ class Queue:
             raise SpoolError(f"cannot use the queue in {self.folder}: {error}") from None
         except FormatError:
             files.make_folder(self.folder, files.is_shared(self.folder.parent))
-            content = json_bytes({"format": FORMAT, "url": self.url}) + b"\n"
+            content = exact_json({"format": FORMAT, "url": self.url}) + b"\n"
             files.replace_file(self.folder / _DESTINATION, content)
 
     def _numbers(self) -> list[int]:

@@ -14,7 +14,7 @@ from spark_lineage.settings import Setting, Settings, naming
 from spark_lineage.settings.openlineage import OPENLINEAGE_NAMESPACE
 from spark_lineage.settings.values import declared
 from spark_lineage.sinks import openlineage_environment
-from spark_lineage.sinks.encoding import json_bytes
+from spark_lineage.sinks.encoding import exact_json, json_bytes, well_formed
 from spark_lineage.sinks.scopes import ScopedProcess, scoped
 
 FORMAT = 1
@@ -70,7 +70,7 @@ def amended(line: bytes, sender: Settings) -> bytes:
     except (FormatError, UsageError):
         return line
     mended = {k: v for k, v in carried(sender).items() if k.startswith(("atlas.", "openmetadata."))}
-    return json_bytes({**json.loads(line), "settings": record.settings | mended}) + b"\n"
+    return exact_json({**json.loads(line), "settings": record.settings | mended}) + b"\n"
 
 
 def encode(process: Process, settings_json: bytes) -> bytes:
@@ -95,6 +95,8 @@ def decode(line: bytes) -> SpoolRecord:
         record = json.loads(line)
         check_format(record["format"], FORMAT)
         check_format(record["process"]["format"], encoding.FORMAT)
+        if (mended := well_formed(line)) != line:  # an earlier release spooled halves of pairs
+            record["process"] = json.loads(mended)["process"]
         process = Process.from_dict(record["process"])
         if "scope" in record:
             process = scoped(process, dict(record["scope"]))

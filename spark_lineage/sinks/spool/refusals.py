@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spark_lineage.errors import FormatError, UsageError
-from spark_lineage.sinks.encoding import json_bytes
+from spark_lineage.sinks.encoding import exact_json
 from spark_lineage.sinks.spool import files, records
 from spark_lineage.sinks.spool.footprint import Footprint
 from spark_lineage.sinks.spool.records import FORMAT
@@ -67,7 +67,7 @@ class Refusals:
             try:
                 kept = json.loads(path.read_bytes())
                 records.check_format(kept["format"], FORMAT)
-                line = json_bytes(kept["record"]) + b"\n"
+                line = exact_json(kept["record"]) + b"\n"
                 yield Refusal(path, str(kept["reason"]), line, kept.get("superseded"))
             except FileNotFoundError:
                 continue
@@ -121,4 +121,4 @@ class Refusals:
 
 def _content(line: bytes, reason: str, **more: str) -> bytes:
     kept = {"format": FORMAT, "reason": reason, **more, "record": json.loads(line)}
-    return json_bytes(kept) + b"\n"
+    return exact_json(kept) + b"\n"

@@ -16,4 +16,4 @@ def origin_of(place: str | None, root: str | None) -> Origin | None:
         file, line = place, ""
     if root and PurePath(file).is_relative_to(root):
         file = PurePath(file).relative_to(root).as_posix()
-    return Origin(file, int(line) if line else None)
+    return Origin(file, int(line or 0) or None)  # a native method is at line 0

@@ -8,6 +8,7 @@ from typing import Any
 
 from spark_lineage.model import OutputColumn, Process, listed
 from spark_lineage.model.identity import observed_id
+from spark_lineage.model.process import restored
 
 MOST_STREAM_WRITES = 200
 
@@ -30,7 +31,7 @@ class Streams:
     def news(self, query: str, batch: Process, assign: Callable[[Process], str]) -> Process | None:
         """The query's process, if this batch failed or showed anything new."""
         key = f"{query} {observed_id(batch)}"
-        known = Process.from_dict(self._reported[key]) if key in self._reported else None
+        known = restored(self._reported[key]) if key in self._reported else None
         process = _merged(known, batch) if known else replace(batch, id=assign(batch))
         if batch.failed:
             return process

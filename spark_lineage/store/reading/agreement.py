@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from spark_lineage.model import Process
+from spark_lineage.model.process import restored
 from spark_lineage.store import tables as t
 from spark_lineage.store.reading.facts import differences, lineage_facts
 from spark_lineage.store.reading.view import AT, KEYS, View, in_force
@@ -44,7 +44,7 @@ def agreements(view: View, processes: Iterable[int]) -> dict[int, Json]:
 
 
 def _agreement(events: Mapping[str, str], bodies: Mapping[str, Any]) -> Json:
-    both = {side: Process.from_dict(unzipped(bodies[events[side]])) for side in _SIDES}
+    both = {side: restored(unzipped(bodies[events[side]])) for side in _SIDES}
     sides = {
         side: {"event": events[side], "job": each.job, "origin": each.origin and str(each.origin)}
         for side, each in both.items()

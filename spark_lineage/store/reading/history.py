@@ -8,8 +8,9 @@ from typing import Any
 
 from sqlalchemy import case, func, select
 
-from spark_lineage.model import Process, digest
+from spark_lineage.model import digest
 from spark_lineage.model.decoding import decode_dataset
+from spark_lineage.model.process import restored
 from spark_lineage.store import tables as t
 from spark_lineage.store.reading.cards import cards
 from spark_lineage.store.reading.details import process_of
@@ -155,7 +156,7 @@ def _version(number: int, at: int, observed: bool, **more: Any) -> Json:
 def _with_facts(view: View, version: Json) -> Json:
     if "facts" in version:
         return version
-    process = Process.from_dict(process_of(view, version["event"]))
+    process = restored(process_of(view, version["event"]))
     return {**version, "facts": process_facts(process)}
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import Select, select
 
 from spark_lineage.graph.positions import names_its_columns
 from spark_lineage.model import Column, Dataset, Field, Process
+from spark_lineage.model.process import restored
 from spark_lineage.store import tables as t
 from spark_lineage.store.reading.cards import descriptions
 from spark_lineage.store.reading.neighbours import tables_over
@@ -81,5 +82,5 @@ class StoredPathUsage:
     def _by_path(self, query: Select, keys: Iterable[int]) -> dict[Dataset, list[Process]]:  # type: ignore[type-arg]
         found: dict[Dataset, list[Process]] = {}
         for key, body in self._view.each(query, keys):
-            found.setdefault(self._paths[key], []).append(Process.from_dict(unzipped(body)))
+            found.setdefault(self._paths[key], []).append(restored(unzipped(body)))
         return found

@@ -10,7 +10,8 @@ from sqlalchemy import exists, select
 
 from spark_lineage.graph import UNKNOWN, Edge, edges_of
 from spark_lineage.graph.impact import with_output
-from spark_lineage.model import Column, Dataset, Dependency, Process
+from spark_lineage.model import Column, Dataset, Dependency
+from spark_lineage.model.process import restored
 from spark_lineage.store import tables as t
 from spark_lineage.store.reading.positions import LATEST_DOCUMENT
 from spark_lineage.store.reading.view import KEYS, NODE, StoredNode, View, in_force
@@ -59,7 +60,7 @@ def query_edges(view: View, datasets: Iterable[StoredNode]) -> dict[StoredNode, 
     rows = view.each(_QUERIES, [node.pk for node in datasets])
     found: dict[StoredNode, list[Edge]] = defaultdict(list)
     for node, body in sorted({(StoredNode(*node), body) for body, *node in rows}):
-        query = with_output(Process.from_dict(unzipped(body)))
+        query = with_output(restored(unzipped(body)))
         found[node] += (
             edge._replace(process=node.id)
             for edge in (*edges_of(query), *(_mention(c, node) for c in query.also_reads))

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, insert, select
 
 from spark_lineage.model import Process, digest
+from spark_lineage.model.process import restored
 from spark_lineage.sources.openlineage.parts import Part
 from spark_lineage.store import tables as t
 from spark_lineage.store.database import insert_missing, take_turns
@@ -144,4 +145,4 @@ def _waiting(
 ) -> Iterator[tuple[int, Process]]:
     query = select(_p.place, _p.body).where(_p.reading == reading.id, _p.place.in_(places))
     for place, body in connection.execute(query).all():
-        yield place, Process.from_dict(unzipped(body))
+        yield place, restored(unzipped(body))

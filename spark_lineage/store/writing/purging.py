@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 
-from spark_lineage.model import Process
 from spark_lineage.model.decoding import decode_dataset
+from spark_lineage.model.process import restored
 from spark_lineage.store import tables as t
 from spark_lineage.store.database import insert_missing
 from spark_lineage.store.reading.view import NODE, StoredNode
@@ -168,7 +168,7 @@ def _retract(writer: Writer, events: list[int]) -> None:
 def _records(connection: Connection, events: list[int]) -> dict[int, ProcessRecord]:
     return {
         row.pk: ProcessRecord(
-            Process.from_dict({**unzipped(row.body), "run": row.run and json.loads(row.run)}),
+            restored({**unzipped(row.body), "run": row.run and json.loads(row.run)}),
             row.at,
             sequence=row.sequence or 0,
             unfinished=row.evidence == UNFINISHED,

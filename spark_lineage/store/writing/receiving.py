@@ -17,10 +17,10 @@ from spark_lineage.sources.openlineage.masking import masked
 from spark_lineage.sources.openlineage.parts import MalformedEvent, Part
 from spark_lineage.store import tables as t
 from spark_lineage.store.database import take_turns
-from spark_lineage.store.values import Json, chunks, dataset_id, dumps, unzipped, zipped
+from spark_lineage.store.values import Json, chunks, dumps, unzipped, zipped
 from spark_lineage.store.writing.manifests import Parcel, parcel_of
 from spark_lineage.store.writing.mentions import Mentions, purged_names
-from spark_lineage.store.writing.records import ProcessRecord, description, record_of
+from spark_lineage.store.writing.records import ProcessRecord, record_of
 from spark_lineage.store.writing.writer import Writer
 
 _e = t.events.c
@@ -35,7 +35,6 @@ class Foreign(NamedTuple):
 
 Incoming = Foreign | ProcessRecord
 _LONGEST_ID = 128
-_LAST_TIME = 253_000_000_000_000  # in the year 9987
 
 
 def understood(
@@ -90,27 +89,9 @@ def _understood(
 
 
 def _own(process: Process, sent: int | None) -> ProcessRecord:
-    """Decoding checks which keys there are, and not what they hold."""
-    try:
-        result = record_of(process, sent)
-        for dataset in result.datasets:
-            dataset_id(dataset)
-            description(dataset)
-    except (TypeError, AttributeError, ValueError) as error:
-        raise MalformedEvent("", f"is a malformed process: {error}") from None
-    record = Part(process.to_dict())
-    for key in ("id", "engine", "operation"):
-        record.get(key).text()
-    for part in (record.get("job"), record.get("sql"), record.get("run", "status")):
-        part.optional_text()
-    if process.evidence not in ("observed", "declared"):
-        raise record.get("evidence").wrong("must be observed or declared")
     if not process.id.isalnum() or len(process.id) > _LONGEST_ID:
-        raise record.get("id").wrong(f"must be at most {_LONGEST_ID} letters and digits")
-    for time in (record.get("run", key) for key in ("started", "ended") if process.run):
-        if not 0 <= (time.required().number() or 0) < _LAST_TIME:
-            raise time.wrong("must be milliseconds since 1970")
-    return result
+        raise MalformedEvent("id", f"must be at most {_LONGEST_ID} letters and digits")
+    return record_of(process, sent)
 
 
 def write_foreign(writer: Writer, events: Sequence[Foreign], resolver: Resolver) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from spark_lineage.model import Process
+from spark_lineage.model.process import restored
 from spark_lineage.store import tables as t
 from spark_lineage.store.values import chunks, unzipped
 from spark_lineage.store.writing import indexing, twins
@@ -28,7 +28,7 @@ def rederive(connection: Connection, working: Callable[[], None]) -> None:
     shapes = list(connection.scalars(select(_h.pk).where(_h.writes.is_(None))))
     for some in chunks(shapes, _SHAPES_AT_ONCE):
         rows = [
-            {"key": key, **twins.traits(Process.from_dict(unzipped(body)))}
+            {"key": key, **twins.traits(restored(unzipped(body)))}
             for key, body in connection.execute(_DOCUMENTS.where(_h.pk.in_(some)))
         ]
         if rows:

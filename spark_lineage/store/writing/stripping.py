@@ -8,6 +8,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, func, select
 
 from spark_lineage.model import Dataset, OutputColumn, Process, Source
+from spark_lineage.model.process import restored
 from spark_lineage.store import tables as t
 from spark_lineage.store.values import chunks, dataset_id
 from spark_lineage.store.writing.mentions import REPLACEMENT, Mentions, purged_names
@@ -35,7 +36,7 @@ def without_purged(connection: Connection, records: list[ProcessRecord]) -> list
         process = _without(record.process, gone) if gone else record.process
         if process and (mentions := Mentions.since(names, record.at)):
             scrubbed = mentions.scrubbed(whole := process.to_dict())
-            process = process if scrubbed == whole else Process.from_dict(scrubbed)
+            process = process if scrubbed == whole else restored(scrubbed)
         if process is record.process:
             kept.append(record)
         elif process:

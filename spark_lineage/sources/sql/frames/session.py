@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from spark_lineage.model import Dataset, Gap, Origin, Process
+from spark_lineage.sources.sql import gaps
 from spark_lineage.sources.sql.catalog import Catalog
 from spark_lineage.sources.sql.frames import expressions, rules, storage  # noqa: F401 (more rules)
 from spark_lineage.sources.sql.frames.steps import (
@@ -55,7 +56,8 @@ class Frames:
         if inputs:
             first = rules.widened(inputs) if step.rule == "rows" else inputs[0]
             named = list(map(self._qualified, step.qualifiers))
-            first = SqlRelation(first.columns, first.rows, named, is_frame=True)
+            rows = _with_strangers(first.rows, inputs, named, scope.context.origin)
+            first = SqlRelation(first.columns, rows, named, is_frame=True)
             scope.ctes = {INPUT: first, OTHER: inputs[-1]}
         result = rules.RULES[step.rule](step, inputs, cursor, scope)
         if not isinstance(result, SqlRelation):
@@ -125,3 +127,15 @@ class Frames:
             rows.add(" ".join(source.row_options))
             rows.gaps += loose
         self._catalog.temporary_views[(frame_name(step.number),)] = SqlRelation(columns, rows)
+
+
+def _with_strangers(
+    rows: Rows, inputs: Sequence[SqlRelation], named: Sequence[FromItem], origin: Origin
+) -> Rows:
+    """A column of a frame that is none of these came here through code that was not followed."""
+    for item in named:
+        other = item.relation.rows
+        if other.tables.difference(rows.tables, *[each.rows.tables for each in inputs]):
+            rows = rules.same_rows(SqlRelation([], rows), item.relation)
+            rows.gaps.append(gaps.opaque_code("Another DataFrame's column", origin, other.tables))
+    return rows

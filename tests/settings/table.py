@@ -21,8 +21,8 @@ The file is the nearest `spark-lineage.toml`, or `pyproject.toml` with `[tool.sp
 above the working folder and within the git repository. Its folder is the project's root, which the
 names of SQL files are relative to; without a file, the repository is. `--settings FILE` or
 `SPARK_LINEAGE_SETTINGS` names another, and `conf/spark-lineage.toml` is an example.
-A misspelt name is an error in the file or a flag, and a warning in a Spark property. A file may nest
-30 deep, and a path may have 3,500 bytes.
+A misspelt name is an error in the file or a flag, and a warning in a Spark property.
+A file may nest 30 deep, and a path may have 3,500 bytes.
 
 Outside the file, write a list as `a,b` and a table as `key=value,key=value`, or either as JSON.
 Durations take `ms`, `s`, `m`, `h` or `d`, and sizes `k`, `m` or `g`.

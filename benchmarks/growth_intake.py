@@ -9,6 +9,7 @@ as `serve` does.
 import json
 import sys
 import uuid
+from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
 
 import growth
@@ -28,12 +29,18 @@ SHAPES = {}
 def shape(usual):
     def register(events):
         def files(size):
-            return {EVENTS: "".join(f"{json.dumps(event)}\n" for event in events(size))}
+            # Made elsewhere, since a child's peak of memory starts at its parent's.
+            with ProcessPoolExecutor(1) as pool:
+                return {EVENTS: pool.submit(_lines, events, size).result()}
 
         SHAPES[events.__name__] = Shape(files, usual, (TAKE,), 1, 0)
         return events
 
     return register
+
+
+def _lines(events, size):
+    return "".join(f"{json.dumps(event)}\n" for event in events(size))
 
 
 def _event(kind, second, inputs, outputs, **run_facets):

@@ -18,6 +18,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    false,
 )
 
 #: Times are milliseconds since the epoch. This is the end of what has not ended.
@@ -112,6 +113,9 @@ received = Table(
     Column("run", Text, primary_key=True),
     Column("digest", Text, primary_key=True),
     Column("body", LargeBinary, nullable=False),
+    #: Later ones say all that it does, so the run is put together without it.
+    Column("superseded", Boolean, nullable=False, server_default=false()),
+    Index("ix_lineage_received_superseded", "run", "superseded"),
 )
 
 #: Each different set of edges that a process has had.

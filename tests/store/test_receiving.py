@@ -9,9 +9,11 @@ import pytest
 from spark_lineage.errors import FormatError
 from spark_lineage.settings import Settings
 from spark_lineage.sinks import openlineage
+from spark_lineage.sources.openlineage import read_run
 from spark_lineage.store import Store
 from spark_lineage.store.drawing import draw
 from spark_lineage.store.reading.details import event
+from spark_lineage.store.writing import receiving
 from tests.support.stores import (
     about,
     all_answers,
@@ -209,3 +211,17 @@ def test_a_dataset_event_for_a_drop_marks_the_dataset_and_a_job_event_does_not(s
         deleted.append(about(store, "mart.t")["deleted"])
     assert deleted == [None, None, "2021-09-03T00:00:00.000Z", None]
     assert about(store, JOB)["namespace"] == "etl"
+
+
+def test_a_long_run_is_put_together_from_a_few_events_and_keeps_them_all(store, monkeypatch):
+    def counted(events, resolver):
+        sizes.append(len(events))
+        return read_run(events, resolver)
+
+    sizes = []
+    monkeypatch.setattr(receiving, "read_run", counted)
+    events = [foreign_event("RUNNING", n, [A], [T], progress={"done": n}) for n in range(1, 12)]
+    assert [receive(store, one) for one in (*events, events[4])] == [*[1] * 11, 0]
+    assert max(sizes) == 3
+    with store.view() as view:
+        assert event(view, about(store, JOB)["event"])["openlineage"] == events

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from spark_lineage.model import (
 from spark_lineage.model.identity import external_id
 from spark_lineage.sources.openlineage.datasets import ReceivedDatasets, identity
 from spark_lineage.sources.openlineage.lineage import with_lineage
+from spark_lineage.sources.openlineage.merging import datasets_in, merged
 from spark_lineage.sources.openlineage.parts import Part
 from spark_lineage.sources.openlineage.times import milliseconds
 
@@ -51,11 +52,34 @@ def run_key(event: Any, resolver: Resolver) -> str:
 
 def read_run(events: Sequence[Json], resolver: Resolver) -> ReceivedRun:
     """`events` have one `run_key`."""
-    parts = sorted(map(Part, events), key=lambda e: (event_time(e), _rank(e), _canonical(e.value)))
-    merged: Json = {}
+    parts = sorted(map(Part, events), key=_place)
+    whole: Json = {}
     for part in parts:
-        merged = _merged(merged, part.value)
-    return _read(Part(merged), parts, resolver)
+        whole = merged(whole, part.value)
+    return _read(Part(whole), parts, resolver)
+
+
+def superseded(events: Mapping[str, Json]) -> set[str]:
+    """The keys of those of a run's events that no longer count, whatever others may yet come."""
+    keys = sorted(events, key=lambda key: _place(Part(events[key])))
+    named: set[tuple[str, str, str]] = set()
+    needed = {keys[0], keys[-1]}
+    for key in keys:
+        own = datasets_in(events[key])
+        # The first to name a dataset gives it its place among the others.
+        if _TYPES[_rank(Part(events[key]))] in _ENDINGS or not own <= named:
+            needed.add(key)
+        named |= own
+    later: Json = {}
+    for key in reversed(keys):
+        before, later = later, merged(merged(later, events[key]), later)
+        if later != before:
+            needed.add(key)
+    return events.keys() - needed
+
+
+def _place(event: Part) -> tuple[int, int, str]:
+    return event_time(event), _rank(event), _canonical(event.value)
 
 
 def _canonical(event: Json) -> str:
@@ -76,24 +100,6 @@ def _rank(event: Part) -> int:
     if (kind.optional_text() or "OTHER") not in _TYPES:
         raise kind.wrong(f"must be one of {', '.join(_TYPES)}")
     return _TYPES.index(kind.optional_text() or "OTHER")
-
-
-def _merged(earlier: Json, later: Json) -> Json:
-    """A facet replaces the earlier one of its key, whole."""
-    merged = dict(earlier)
-    for key, value in later.items():
-        if value is None:
-            continue
-        if key in ("inputs", "outputs") and isinstance(value, list):
-            datasets: dict[tuple[str, str], Json] = {}
-            for dataset in (*earlier.get(key, ()), *value):
-                name = identity(Part(dataset))
-                datasets[name] = _merged(datasets.get(name, {}), dataset)
-            value = list(datasets.values())
-        elif isinstance(value, dict) and isinstance(earlier.get(key), dict):
-            value = _merged(earlier[key], value) if key in ("job", "run") else earlier[key] | value
-        merged[key] = value
-    return merged
 
 
 def _read(event: Part, parts: Sequence[Part], resolver: Resolver) -> ReceivedRun:
@@ -145,7 +151,7 @@ def _dataset_event(part: Part, at: int, datasets: ReceivedDatasets) -> ReceivedR
         operation="ALTER_TABLE",
         evidence="declared",
     )
-    described = with_lineage(process, Part({"outputs": [part.value]}), datasets)
+    described = with_lineage(process, Part({}), datasets, [part])
     return ReceivedRun(described, at, False, process.job)
 
 
@@ -161,7 +167,7 @@ def _run(event: Part, started: int, ended: int, endings: Sequence[Part]) -> Run:
     def total(key: str) -> int | None:
         # A count that cannot be read is no reason to refuse the lineage.
         counts = [count for part in written if type(count := part.get(key).value) is int]
-        return sum(counts) if counts else None
+        return sum(counts) if counts and 0 <= sum(counts) < 1 << 63 else None
 
     return Run(
         run.get("runId").text().lower(),

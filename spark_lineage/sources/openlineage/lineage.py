@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from spark_lineage.model import Dataset, Gap, OutputColumn, Process, Source, listed
@@ -11,16 +11,20 @@ from spark_lineage.sources.openlineage.datasets import ReceivedDatasets
 from spark_lineage.sources.openlineage.parts import Part
 
 
-def with_lineage(process: Process, event: Part, datasets: ReceivedDatasets) -> Process:
+def with_lineage(
+    process: Process, event: Part, datasets: ReceivedDatasets, more_outputs: Sequence[Part] = ()
+) -> Process:
     inputs = [datasets.add(part) for part in event.get("inputs").items()]
-    outputs = [(part, datasets.add(part)) for part in event.get("outputs").items()]
+    outputs = [
+        (part, datasets.add(part)) for part in (*event.get("outputs").items(), *more_outputs)
+    ]
     entries = event.get("job").facet("lineage").get("entries").items()
     stated = {datasets.named(e): e for e in entries if e.get("type").value == "DATASET"}
     described = {output for _, output in outputs}
     outputs += [(entry, output) for output, entry in stated.items() if output not in described]
     columns: list[OutputColumn] = []
     influences: set[Source] = set()
-    untraced = []
+    untraced: set[Dataset] = set()
     omitted: dict[Dataset, tuple[str, ...]] = {}
     for part, output in outputs:
         newer = stated.get(output) or part.facet("lineage")
@@ -31,7 +35,8 @@ def with_lineage(process: Process, event: Part, datasets: ReceivedDatasets) -> P
         else:  # a process's influences bear on all of its outputs, and these do not
             own = [column._replace(sources=listed({*column.sources, *deciding})) for column in own]
         columns += own
-        untraced += [output] if not own or any(column.incomplete for column in own) else []
+        if not own or any(column.incomplete for column in own):
+            untraced.add(output)
         traced = {column.path[0] for column in own}
         left = tuple(field.name for field in output.schema if field.name not in traced)
         if left and output not in untraced:
@@ -73,7 +78,7 @@ def _omissions(omitted: dict[Dataset, tuple[str, ...]]) -> Iterator[Gap]:
         )
 
 
-def _gaps(event: Part, untraced: Sequence[Dataset]) -> Iterator[Gap]:
+def _gaps(event: Part, untraced: Collection[Dataset]) -> Iterator[Gap]:
     if untraced:
         names = ", ".join(map(str, sorted(untraced)))
         yield Gap(

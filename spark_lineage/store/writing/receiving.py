@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, false, insert, select, update
 
 from spark_lineage.model import Process, Resolver, digest
 from spark_lineage.sinks import openlineage
-from spark_lineage.sources.openlineage import event_time, read_run, run_key
+from spark_lineage.sources.openlineage import event_time, read_run, run_key, superseded
 from spark_lineage.sources.openlineage.masking import masked
 from spark_lineage.sources.openlineage.parts import MalformedEvent, Part
 from spark_lineage.store import tables as t
@@ -21,9 +21,14 @@ from spark_lineage.store.values import Json, chunks, dumps, unzipped, zipped
 from spark_lineage.store.writing.manifests import Parcel, parcel_of
 from spark_lineage.store.writing.mentions import Mentions, purged_names
 from spark_lineage.store.writing.records import ProcessRecord, record_of
+from spark_lineage.store.writing.rows import existing
 from spark_lineage.store.writing.writer import Writer
 
-_e = t.events.c
+_e, _r = t.events.c, t.received.c
+_IS_IT = _r.run == bindparam("of"), _r.digest == bindparam("key")
+_KNOWN = select(_r.digest).where(*_IS_IT)
+_SUPERSEDE = update(t.received).where(*_IS_IT).values(superseded=True)
+_COUNTING = select(_r.run, _r.digest, _r.body).where(_r.superseded == false())
 
 
 class Foreign(NamedTuple):
@@ -95,34 +100,45 @@ def _own(process: Process, sent: int | None) -> ProcessRecord:
 
 
 def write_foreign(writer: Writer, events: Sequence[Foreign], resolver: Resolver) -> int:
-    """Each run that gains an event is put together again, and replaces what it was."""
-    connection, r = writer.connection, t.received.c
-    runs: dict[str, dict[str, Json]] = {event.run: {} for event in events}
-    take_turns(connection, runs)
-    for some in chunks(list(runs)):
-        for run, key, body in connection.execute(select(t.received).where(r.run.in_(some))):
-            runs[run][key] = unzipped(body)
-        # What is left of a pruned run must not be replaced by one stray event of it.
-        bare = [run for run in some if not runs[run]]
-        for run in connection.scalars(select(_e.received).where(_e.received.in_(bare))):
-            runs.pop(run, None)
-    rows = []
-    for run, text in events:
-        if run in runs and (key := digest(text)) not in runs[run]:
-            runs[run][key] = json.loads(text)
-            rows.append({"run": run, "digest": key, "body": zipped(text)})
-    if not rows:
+    """Each run that gains an event is put together again, from those that still count."""
+    connection = writer.connection
+    sent = {(run, digest(text)): text for run, text in events}
+    take_turns(connection, (run for run, _ in sent))
+    runs = _counting(connection, {run for run, _ in sent})
+    new = {
+        (run, key): text
+        for (run, key), text in sent.items()
+        if run in runs and not (runs[run] and connection.scalar(_KNOWN, {"of": run, "key": key}))
+    }
+    if not new:
         return 0
+    for (run, key), text in new.items():
+        runs[run][key] = json.loads(text)
+    rows = [{"run": run, "digest": key, "body": zipped(text)} for (run, key), text in new.items()]
     connection.execute(insert(t.received), rows)
     purged = purged_names(connection)
-    for some in chunks(dict.fromkeys(str(row["run"]) for row in rows)):
+    for some in chunks(dict.fromkeys(run for run, _ in new)):
         writer.write(
             (_record(run, list(runs[run].values()), resolver, purged) for run in some), some
         )
+        long = (run for run in some if len(runs[run]) > 2)
+        if spent := [{"of": run, "key": key} for run in long for key in superseded(runs[run])]:
+            connection.execute(_SUPERSEDE, spent)
         # No event refers to a run that names something purged.
-        kept = select(_e.received).where(_e.received.in_(some))
-        connection.execute(delete(t.received).where(r.run.in_(some), r.run.not_in(kept)))
-    return len(rows)
+        if lost := set(some) - existing(connection, _e.received, some):
+            connection.execute(delete(t.received).where(_r.run.in_(lost)))
+    return len(new)
+
+
+def _counting(connection: Connection, keys: Collection[str]) -> dict[str, dict[str, Json]]:
+    """The stored events that still count, of each run that may gain another."""
+    runs: dict[str, dict[str, Json]] = {run: {} for run in keys}
+    for some in chunks(keys):
+        for run, key, body in connection.execute(_COUNTING.where(_r.run.in_(some))):
+            runs[run][key] = unzipped(body)
+    # What is left of a pruned run must not be replaced by one stray event of it.
+    pruned = existing(connection, _e.received, (run for run in keys if not runs[run]))
+    return {run: events for run, events in runs.items() if run not in pruned}
 
 
 def _record(

@@ -238,9 +238,9 @@ def _sightings(record: ProcessRecord) -> Iterator[DatasetMention]:
         if change.previous is not None and change.previous != change.dataset:
             changes[change.previous] = "RENAMED", change.dataset
             roles[change.previous] = change.previous, "write"
+    written = {*process.outputs, *changes}
     for dataset in process.datasets:
-        written = dataset in process.outputs or dataset in changes
-        roles[dataset] = dataset, "write" if written else "read"
+        roles[dataset] = dataset, "write" if dataset in written else "read"
 
     observed = record.evidence == "observed"
     gone = {dataset for dataset, (kind, _) in changes.items() if kind in ("DROP", "RENAMED")}

@@ -1,10 +1,11 @@
 import copy
 import itertools
+import random
 
 import pytest
 
 from spark_lineage.model import Resolver
-from spark_lineage.sources.openlineage import read_run, run_key
+from spark_lineage.sources.openlineage import read_run, run_key, superseded
 from spark_lineage.sources.openlineage.naming import dataset_named
 from spark_lineage.sources.openlineage.parts import MalformedEvent
 from tests.support.stores import day, foreign_event, foreign_table
@@ -209,3 +210,38 @@ def test_a_wrong_value_anywhere_is_read_or_named():
         "inputs[0].namespace must be text",
         "outputs[0].facets.columnLineage.fields.lat.inputFields[1].field is missing",
     }
+
+
+def random_event(chance):
+    def some(*names, **choices):
+        return {name: chance.choice(choices[name]) for name in names if chance.random() < 0.5}
+
+    schemas = [None, {"_deleted": True}, *({"fields": [{"name": name}]} for name in "xy")]
+    inputs, outputs = (
+        [foreign_table(name, **some("schema", schema=schemas)) for name in chance.sample(names, n)]
+        for names in (["raw.a", "raw.b", "raw.c"], ["mart.t", "mart.u"])
+        for n in [chance.randrange(3)]
+    )
+    kind = chance.choice(["START", "COMPLETE", "FAIL", *["RUNNING"] * 9])
+    facets = some("sql", sql=[{"query": f"SELECT {name}"} for name in "xyz"])
+    return foreign_event(kind, chance.randint(1, 9), inputs, outputs, **facets)
+
+
+def test_a_run_reads_the_same_without_its_superseded_events():
+    chance, dropped = random.Random(1), 0
+    for _ in range(20):
+        events, counting = [], {}
+        for number in range(15):
+            events.append(random_event(chance))
+            counting[str(number)] = events[-1]
+            for key in superseded(counting):
+                del counting[key]
+                dropped += 1
+            short, whole = read_run([*counting.values()], RESOLVER), read_run(events, RESOLVER)
+            assert (short.process.to_dict(), short[1:]) == (whole.process.to_dict(), whole[1:])
+    assert dropped > 50
+
+
+def test_a_key_that_only_looks_like_a_list_of_datasets_is_left_alone():
+    event = foreign_event(outputs=[{**foreign_table("mart.t"), "inputs": [1]}])
+    assert [d.name for d in read_run([event, event], RESOLVER).process.outputs] == ["mart.t"]

@@ -1,7 +1,7 @@
 """Which file declares what, twins, pruning, and the tables for search."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column
+from sqlalchemy import BigInteger, Boolean, Column, false
 
 from spark_lineage.store.migrations.shorthand import add_columns, create_table
 
@@ -17,6 +17,10 @@ def upgrade() -> None:
         "lineage_sightings",
         Column("until", BigInteger, nullable=False, server_default=str(1 << 62)),
     )
+    op.add_column(
+        "lineage_received", Column("superseded", Boolean, nullable=False, server_default=false())
+    )
+    op.create_index("ix_lineage_received_superseded", "lineage_received", ["run", "superseded"])
     create_table("prunings", pk="key primary", before="number")
     create_table(
         "parts",

@@ -38,3 +38,10 @@ def test_a_json_report_says_when_it_names_only_some_columns(project, monkeypatch
         report = json.loads(run("check", ".", "--var", "t=b", "--format", "json").stdout)
         [change] = [each for each in report["changes"] if each["kind"] == "rows_changed"]
         assert (len(change["impact"][0]["columns"]), change["impact_truncated"]) == expected
+
+
+def test_a_template_of_too_many_tags_is_refused(project):
+    project({"a.sql": "{% if x %}SELECT 1;{% endif %}\n" * 15_001})
+    ran = parse(".")
+    assert reasons(ran.processes) == ["too_large"]
+    assert "more than 30,000 tags" in ran.stderr

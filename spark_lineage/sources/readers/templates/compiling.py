@@ -17,7 +17,7 @@ from spark_lineage.sources.readers.templates.parsing import TemplateSource
 from spark_lineage.sources.readers.templates.placed import Place
 from spark_lineage.sources.readers.templates.run import CURRENT
 from spark_lineage.sources.readers.templates.sandbox import SANDBOX
-from spark_lineage.sources.readers.templates.tags import LONGEST_TEMPLATE
+from spark_lineage.sources.readers.templates.tags import LONGEST_TEMPLATE, MOST_TAGS
 
 _MOST_MENDS = 5
 
@@ -78,7 +78,9 @@ def compiled(
     """See `scan` for `surely`, and `Instrumenter` for `left_out` and `placed`."""
     again = partial(compiled, text, given=given, surely=surely, placed=placed)
     fault = ("too_large", f"there is more than {LONGEST_TEMPLATE >> 20} MB of text")
-    if len(text) <= LONGEST_TEMPLATE:
+    if text.text.count("{{") + text.text.count("{%") > MOST_TAGS:
+        fault = ("too_large", f"there are more than {MOST_TAGS:,} tags")
+    elif len(text) <= LONGEST_TEMPLATE:
         source = TemplateSource(SANDBOX, text, given or {}, surely=surely)
         fault = ("syntax_error", "the tags do not fit together")
         try:

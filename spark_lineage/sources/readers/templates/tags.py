@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 #: In characters.
 LONGEST_TEMPLATE = 16 << 20
+#: Python needs some 20 kB to compile each.
+MOST_TAGS = 30_000
 
 #: The words that an `end` word closes. `set` does so only without a value.
 BLOCKS = ("if", "for", "set", "macro", "call", "filter", "with", "block", "autoescape", "raw")

@@ -177,6 +177,8 @@ def _same_fields(these: Sequence[Field], those: Sequence[Field]) -> bool:
 
 
 def _gap_edges(process: Process) -> Iterator[Edge]:
+    if Operation.of(process.operation).clears:
+        return  # whatever else a DROP removes, it feeds nothing
     placed = [column for column in process.columns if column.by_position] if process.gaps else []
     for column in placed:
         yield from _unnamed_edges(process, column)

@@ -178,7 +178,8 @@ def _flows(process: Process, edges: list[Edge]) -> Iterator[NodeFlow]:
         attached = storage in process.inputs and table in process.outputs
         yield NodeFlow(storage, table, "attached" if attached else "location", "[]")
     moves = any(edge.kind == "dataset" for edge in edges)
-    if not Operation.of(process.operation).moves_data and not moves and not process.gaps:
+    operation = Operation.of(process.operation)
+    if not operation.moves_data and not moves and (operation.clears or not process.gaps):
         return  # it belongs in its table's history, and would only clutter the graph
     read = _named(
         [*process.also_reads, *(edge.source for edge in edges if edge.kind in ("column", "view"))]

@@ -25,6 +25,7 @@ from spark_lineage.store.outline import outline  # noqa: E402
 from spark_lineage.store.reading import facts, lineage, lookup  # noqa: E402
 from spark_lineage.store.reading import history as histories  # noqa: E402
 from spark_lineage.store.reading import search as searching  # noqa: E402
+from spark_lineage.store.reading.agreement import agreements  # noqa: E402
 
 log = logging.getLogger("spark_lineage")
 
@@ -140,14 +141,18 @@ def history(
             answer = histories.compare(view, node, *compare)
             lines = list(_differences(answer["differences"])) or ["The two versions are the same."]
         else:
-            answer = histories.history(view, node, limit)
+            answer = histories.history(view, node, limit) | histories.pruned(view)
+            if agreement := agreements(view, [node.pk]).get(node.pk):
+                answer["agreement"] = agreement
             lines = list(_history(answer))
     click.echo(json.dumps(answer) if form == "json" else "\n".join(map(printable, lines)))
 
 
-def _differences(differences: list[Json]) -> Iterator[str]:
+def _differences(
+    differences: list[Json], sides: tuple[str, str] = ("before", "after")
+) -> Iterator[str]:
     for difference in differences:
-        for sign, side in (("-", "before"), ("+", "after")):
+        for sign, side in zip("-+", sides, strict=True):
             if difference[side] is not None:
                 yield f"{sign} {difference['fact']}: {' '.join(difference[side].split())}"
 
@@ -160,6 +165,12 @@ def _history(answer: Json) -> Iterator[str]:
             yield from (f"  {line}" for line in describe(answer[section]))
         if answer["more"][section]:
             yield f"  ... and {answer['more'][section]} earlier"
+    if "pruned_before" in answer:
+        yield f"Runs before {answer['pruned_before']} were pruned."
+    if agreement := answer.get("agreement"):
+        found = agreement["differences"]
+        yield "its source (-) and its run (+) disagree:" if found else "Its source and run agree."
+        yield from (f"  {line}" for line in _differences(found, ("declared", "observed")))
 
 
 def _versions(versions: list[Json]) -> Iterator[str]:
@@ -190,20 +201,34 @@ def _runs(runs: list[Json]) -> Iterator[str]:
 @click.option("--deleted", is_flag=True, help="Include what has been deleted.")
 @_limit_option(50, "Show at most N. By default 50.")
 @at_option
-@with_settings("store")
+@policy_option
+@with_settings("store", "policy")
 def search(
     settings: Settings, text: str, form: str, deleted: bool, limit: int, at: int | None
 ) -> None:
-    """Find the datasets, columns and processes whose name holds TEXT."""
+    """Find the datasets, columns and processes whose name holds TEXT.
+
+    '#pii' or tag:pii lists every column that carries that tag.
+    """
+    tags = load_tags(settings)
     with open_store(settings) as store, store.view(at) as view:
-        answer = searching.search(view, text, deleted=deleted, limit=limit)
+        answer = searching.search(view, text, deleted=deleted, limit=limit, tags=tags)
+        lineage.name_outputs(view, answer["results"])
     if form == "json":
         click.echo(json.dumps(answer))
         return
     for found in answer["results"]:
-        id_ = f"  {found['id']}" if found["type"] == "process" else ""
-        click.echo(f"{found.get('kind', found['type']):8} {drawing.label(found)}{id_}")
-    if answer["more"] or not answer["results"]:
-        click.echo(
-            "There is more: raise --limit." if answer["more"] else "Nothing found.", err=True
-        )
+        job = _job_notes(found) if found["type"] == "process" else ""
+        click.echo(f"{found.get('kind', found['type']):8} {drawing.label(found)}{job}")
+    if answer["more"]:
+        click.echo(f"These are {limit:,} of {answer['total']:,}: raise --limit.", err=True)
+    elif not answer["results"]:
+        click.echo("Nothing found.", err=True)
+    if answer["tags_truncated"]:
+        log.warning("too much lies upstream to be sure of every tag")
+
+
+def _job_notes(job: Json) -> str:
+    first, *others = job["writes"] or [None]
+    more = f" and {len(others):,} more" if others else ""
+    return f"  {job['id']}" + (printable(f"  writes {first}{more}") if first else "")

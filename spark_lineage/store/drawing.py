@@ -31,12 +31,15 @@ def draw(answer: Json, form: str, direction: Direction) -> str:
     return "\n".join(lines) + "\n"
 
 
+def job_name(node: Json) -> str:
+    """With its namespace, since two producers' jobs may be called the same."""
+    where = f" in {node['namespace']}" if node.get("namespace") else ""
+    return f"{node['operation']} {node['origin'] or node['name']}{where}"
+
+
 def label(node: Json) -> str:
     """A node's name, on one line."""
-    if node["type"] == "process":
-        text = f"{node['operation']} {node['origin'] or node['name']}"
-    else:
-        text = node["name"]
+    text = job_name(node) if node["type"] == "process" else node["name"]
     notes = [
         node["type"] == "column"
         and not node["column"]

@@ -9,9 +9,10 @@ import csv
 import io
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from spark_lineage.graph.traversal import HOWS
+from spark_lineage.store.drawing import job_name
 from spark_lineage.store.values import Json
 from spark_lineage.wording import code_span, counted, no_formula, visible
 
@@ -53,9 +54,10 @@ def _ran(entry: Json) -> str:
     return f"{run['at'][:16].replace('T', ' ')} UTC, {run['status']}" if run else ""
 
 
-def _job(entry: Json) -> str:
-    where = f" in {entry['namespace']}" if entry.get("namespace") else ""
-    return f"{entry['operation']} {entry['origin'] or entry['name']}{where}"
+def _writing(entry: Json, spell: Callable[[str], str]) -> str:
+    """A script that is called with several sets of values is several jobs at one place."""
+    names = entry.get("writes")
+    return f", writes {', '.join(map(spell, names))}" if names else ""
 
 
 def _text(answer: Json) -> Iterator[str]:
@@ -78,8 +80,8 @@ def _text(answer: Json) -> Iterator[str]:
         if answer[key]:
             yield from ("", heading)
         for entry in answer[key]:
-            reads = f"{_job(entry)} ({entry['how']}) reads {entry['path'][-1]}"
-            yield from _lines(entry, reads, ())
+            reads = f"{job_name(entry)} ({entry['how']}) reads {entry['path'][-1]}"
+            yield from _lines(entry, reads + _writing(entry, str), ())
 
 
 def _lines(entry: Json, text: str, via: Sequence[str]) -> Iterator[str]:
@@ -105,7 +107,7 @@ def _csv(answer: Json) -> str:
     )
     for kind in ("job", "reader"):
         writer.writerows(
-            row(kind, e, "", "", e["name"], e.get("namespace"), e["origin"])
+            row(kind, e, ", ".join(e["writes"]), "", e["name"], e.get("namespace"), e["origin"])
             for e in answer[f"{kind}s"]
         )
     writer.writerows(["note", *[""] * (len(_FIELDS) - 2), note] for note in answer["notes"])
@@ -124,8 +126,8 @@ def _markdown(answer: Json) -> Iterator[str]:
             yield from ("", f"| {title} | Distance | How | Last run | Path |")
             yield "|---|--:|---|---|---|"
         for entry in answer[key]:
-            name = cell(entry["name"] if key == "affected" else _job(entry))
-            name += " (deleted)" * bool(entry.get("deleted"))
+            name = cell(entry["name"] if key == "affected" else job_name(entry))
+            name += " (deleted)" * bool(entry.get("deleted")) + _writing(entry, cell)
             path = " → ".join(map(cell, entry["path"]))
             ran = _ran(entry) and cell(_ran(entry))
             yield f"| {name} | {entry['distance']} | {entry['how']} | {ran} | {path} |"

@@ -197,6 +197,7 @@ def routes(store: Store, tags: Sequence[Tag]) -> APIRouter:
             found = search.search(
                 view, q, deleted=deleted, limit=limit, offset=offset, kind=kind, tags=tags
             )
+            lineage.name_outputs(view, found["results"])
         return as_json(found)
 
     @router.get("/revision")
@@ -212,8 +213,10 @@ def routes(store: Store, tags: Sequence[Tag]) -> APIRouter:
 
     @router.get("/moments")
     def moments() -> Response:
-        """The latest times at which the graph changed."""
+        """The latest times at which the graph changed, and before which runs were pruned."""
         with viewing(None) as view:
-            return as_json({"moments": [iso(at) for at in history.moments(view)]})
+            return as_json(
+                {"moments": list(map(iso, history.moments(view))), **history.pruned(view)}
+            )
 
     return router

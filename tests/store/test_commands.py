@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from spark_lineage.cli.main import cli
 from spark_lineage.store import Store
 from tests.support.builders import process
-from tests.support.stores import copy, drop, run
+from tests.support.stores import copy, day, drop, run
 
 
 @pytest.fixture(autouse=True)
@@ -73,6 +73,23 @@ def test_history_and_search():
     assert "raw.a [deleted]" in command("search raw --deleted").stdout
 
 
+def test_search_takes_a_tag_and_gives_the_true_total(tmp_path):
+    (tmp_path / "lineage-policy.toml").write_text('[tags.pii]\ncolumns = ["mid.b.x"]\n')
+    assert command("search '#pii'").stdout.split()[1::3] == ["mart.t.total", "mid.b.x"]
+    assert "These are 1 of 2" in command("search tag:pii --limit 1").stderr
+    assert command("search totals.py").stdout.endswith("  writes mart.t\n")
+
+
+def test_history_says_what_was_pruned_and_where_source_and_run_disagree():
+    with Store("lineage.db") as store:
+        store.add([copy("raw.new", "mart.u", job="a/load.py")])
+        store.add([copy("raw.old", "mart.u", 3, job="load.py")])
+        store.prune(day(2))
+    lines = command("history load.py").stdout.splitlines()
+    assert "Runs before 2021-09-02T00:00:00.000Z were pruned." in lines
+    assert {"  - column x: raw.new.x (identity)", "  + reads raw.old: yes"} < set(lines)
+
+
 def test_purge_needs_confirming():
     assert "--yes" in command("purge raw.a", 2).stderr
     assert "on its own" in command("purge raw.a.x --yes", 2).stderr
@@ -97,6 +114,8 @@ def test_the_store_is_a_destination(tmp_path, new_store_url):
 def test_a_long_chain_goes_on_at_the_left_margin():
     with Store("lineage.db") as store:
         store.add(copy(f"db.t{n}", f"db.t{n + 1}") for n in range(60))
+    for line in ("downstream db.t0", "upstream db.t60.x --all", "path db.t0.x db.t60.x"):
+        assert max(map(len, command(line).stdout.splitlines())) < 120
     lines = command("downstream db.t0.x").stdout.splitlines()
     assert lines[24].endswith("└─ db.t24.x  etl/job.sql  (goes on below)")
     assert (lines[25], len(lines)) == ("db.t24.x", 63)

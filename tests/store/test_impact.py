@@ -14,7 +14,7 @@ from spark_lineage.store import Store
 from spark_lineage.store.impact_formats import formatted
 from spark_lineage.store.reading.impact import impact
 from tests.support.builders import column, process
-from tests.support.stores import about, action, copy, dataset, day, drop, run
+from tests.support.stores import about, action, copy, dataset, day, drop, reached, run
 
 
 def asked(store, name, at=None, **filters):
@@ -169,7 +169,10 @@ def test_a_job_of_unknown_input_is_owned_up_to(store):
     assert "1 job has an input that is not known" in asked(store, "raw.a.x")["notes"][0]
 
 
-NAMES = ["=1+1", "+x", "-x", "@x", " =x", "a;=x", "\t=x", "a|b`c", "[x](y) <b> *i*", 'q",\n\x1b[2J']
+NAMES = [
+    *("=1+1", "+x", "-x", "@x", " =x", "a;=x", "\t=x", "\r=x"),
+    *("a|b`c", "[x](y) <b> *i*", 'q",\n\x1b[2J'),
+]
 
 
 def test_names_stay_text(tmp_path):
@@ -179,13 +182,40 @@ def test_names_stay_text(tmp_path):
     assert "\x1b" not in formatted(answer, "text")
     rows = list(csv.DictReader(io.StringIO(formatted(answer, "csv"))))
     assert {row["job"] for row in rows if row["kind"] == "job"} == {
-        *("'=1+1", "'+x", "'-x", "'@x", "' =x", "a;'=x", r"\t=x", r'q",\n\x1b[2J'),
+        *("'=1+1", "'+x", "'-x", "'@x", "' =x", "a;'=x", r"\t=x", r"\r=x", r'q",\n\x1b[2J'),
         *NAMES[-3:-1],
     }
     tokens = MarkdownIt().enable("table").parse(formatted(answer, "markdown"))
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "code_inline"}
     assert {f"INSERT {name}" for name in NAMES[:6] + NAMES[-3:-1]} < {c.content for c in inline}
+
+
+def test_the_names_of_tables_and_columns_stay_text_too(tmp_path):
+    names = ["=1+1", "@x", "-x", "+x", r"a\|<b>", "``"]
+    quoted = ["`" + name.replace("`", "``") + "`" for name in names]
+    sql = ";".join(f"CREATE TABLE {name}.t AS SELECT x AS {name} FROM raw.a" for name in quoted)
+    with Store(tmp_path / "lineage.db") as store:
+        store.add(spark_lineage.parse_sql(sql))
+        answer = asked(store, "raw.a.x")
+    assert answer["total"] == len(names)
+    cells = [cell for row in csv.reader(io.StringIO(formatted(answer, "csv"))) for cell in row]
+    assert not [cell for cell in cells if cell.startswith(tuple("=+-@\t\r"))]
+    tokens = MarkdownIt().enable("table").parse(formatted(answer, "markdown"))
+    inline = [child for token in tokens for child in token.children or ()]
+    assert {child.type for child in inline} == {"text", "code_inline"}
+    assert {entry["name"] for entry in answer["affected"]} < {child.content for child in inline}
+
+
+def test_dropping_a_database_feeds_none_of_its_tables(tmp_path):
+    sql = "CREATE TABLE mart.t AS SELECT x FROM raw.a; DROP DATABASE mart CASCADE"
+    made, dropped = spark_lineage.parse_sql(sql)
+    assert dropped.gaps
+    with Store(tmp_path / "lineage.db") as store:
+        store.add([made, dropped])
+        assert asked(store, "raw.a.x")["notes"] == []
+        assert reached(store, "mart.t.x") == {"raw.a.x"}
+        assert about(store, "mart.t")["gaps"] == []
 
 
 @pytest.fixture
@@ -213,9 +243,11 @@ def test_the_command(command):
         "       via mid.l.v",
         "",
         "Jobs",
-        "  1  INSERT first (direct) reads raw.o.amount  (ran 2021-09-01 00:00 UTC, succeeded)",
-        "  2  INSERT second (direct) reads mid.l.v  (ran 2021-09-03 00:00 UTC, failed)",
-        "  2  INSERT third (indirect) reads mid.l.v",
+        "  1  INSERT first (direct) reads raw.o.amount, writes mid.l"
+        "  (ran 2021-09-01 00:00 UTC, succeeded)",
+        "  2  INSERT second (direct) reads mid.l.v, writes mart.t"
+        "  (ran 2021-09-03 00:00 UTC, failed)",
+        "  2  INSERT third (indirect) reads mid.l.v, writes mart.u",
     ]
     answer = json.loads(command("impact raw.o.amount --format json"))
     assert answer["total"] == len(answer["affected"]) == 30

@@ -86,7 +86,7 @@ def random_graph(seed):
 
 def essence(answer):
     """Of several equally good paths any may be given, so only a path's ends count."""
-    facts = ("id", "name", "how", "distance", "deleted", "columns")
+    facts = ("id", "name", "how", "distance", "deleted", "columns", "writes")
     lists = {
         key: [[*map(entry.get, facts), entry["path"][-1] == entry["name"]] for entry in answer[key]]
         for key in ("affected", "datasets", "jobs", "readers")

@@ -81,6 +81,11 @@ def horizon(view: View) -> int | None:
     return before
 
 
+def pruned(view: View) -> Json:
+    before = horizon(view)
+    return {} if before is None else {"pruned_before": iso(before)}
+
+
 def compare(view: View, node: StoredNode, first: int, second: int) -> Json:
     """Two versions by their numbers, and how they differ."""
     if node.is_process:

@@ -182,11 +182,15 @@ class _Reached:
         """Those that write, and those that only read."""
         nodes = [self._graph.processes[id_] for id_ in self._processes]
         lists: tuple[list[Json], list[Json]] = [], []
+        written: dict[str, list[str]] = {}
+        for dataset, writers in self._writers.items():
+            for id_ in writers - self._queries if dataset != UNKNOWN else ():
+                written.setdefault(id_, []).append(dataset.name)
         for card in cards(self._view, [n for n in nodes if n != self._place.node]).values():
             hop = self._processes[card["id"]]
             assert hop.previous is not None
             way = {"distance": hop.distance, "how": hop.how, "path": self._path(hop.previous)}
-            card |= way
+            card |= way | {"writes": sorted(written.get(card["id"], ()))}
             lists[card["id"] in self._queries].append(card)
         return lists
 

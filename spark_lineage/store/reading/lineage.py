@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from spark_lineage.errors import UsageError
 from spark_lineage.graph import Direction, Tag
 from spark_lineage.store.reading.columns import path_between, traced
-from spark_lineage.store.reading.lookup import find
+from spark_lineage.store.reading.lookup import find, with_ids
+from spark_lineage.store.reading.neighbours import neighbours
 from spark_lineage.store.reading.nodes import Limits, around
 from spark_lineage.store.reading.view import CAP, View
 from spark_lineage.store.values import Json
@@ -54,3 +55,12 @@ def path(view: View, source: str, target: str, tags: Sequence[Tag] = ()) -> Json
         if place.node.is_process:
             raise UsageError(f"{place.node.name} is a process: a path joins columns or datasets")
     return path_between(view, *places, tags=tags)
+
+
+def name_outputs(view: View, found: Iterable[Json]) -> None:
+    """Gives each process's card `writes`, which tells the jobs of one script apart."""
+    jobs = {card["id"]: card for card in found if card["type"] == "process"}
+    nodes = with_ids(view, list(jobs))
+    outputs = neighbours(view, nodes, "downstream")
+    for node in nodes:
+        jobs[node.id]["writes"] = [step.node.name for step in outputs[node.pk]]

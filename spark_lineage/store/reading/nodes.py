@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import exists, or_, select
+from sqlalchemy import exists, func, or_, select
 
 from spark_lineage.graph import Direction
 from spark_lineage.store import tables as t
@@ -158,6 +158,12 @@ _drawn = exists().where(
     t.flows.c.shape == t.spans.c.shape,
     t.flows.c.kind.in_(["read", "write"]),
 )
+
+
+def total(view: View) -> int:
+    """How many nodes `everything` has without a cap."""
+    query = select(func.count()).select_from(t.nodes).where(or_(NAMED, _drawn))
+    return int(view.rows(query)[0][0])
 
 
 def everything(view: View, cap: int = CAP) -> Json:

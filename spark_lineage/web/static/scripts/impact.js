@@ -3,7 +3,7 @@
 import { HOWS, narrowed } from "./affected.js";
 import { byId, el, fill, icon, keepingFocus, pager, save } from "./dom.js";
 import { asCsv, asMarkdown, summary } from "./saving.js";
-import { breakable, chip, count, link, nameOf, statusChip, when } from "./words.js";
+import { breakable, chip, count, link, nameOf, statusChip, when, writing } from "./words.js";
 
 const PAGE = 100;
 const LISTS = { columns: "affected", datasets: "datasets", jobs: "jobs", readers: "readers" };
@@ -132,7 +132,7 @@ function row(entry, actions) {
   const name =
     column && !columns
       ? [el("span.muted", {}, breakable(entry.name.slice(0, -column.length))), breakable(column)]
-      : breakable(nameOf(entry));
+      : el("span", { title: entry.origin }, breakable(nameOf(entry)));
   // Every path begins at the subject, and a column's ends at itself.
   const steps = job ? path.slice(path.length > 1) : path.slice(Number(path.length > 2), -1);
   if (steps.length > 7) steps.splice(3, steps.length - 6, `${steps.length - 6} more`);
@@ -146,6 +146,7 @@ function row(entry, actions) {
       link(name, () => actions.jumpTo(entry.id)),
       columns > 1 && chip(count(columns, "column")),
       entry.deleted && chip("deleted"),
+      writing(entry),
     ),
     el("td", {}, chip(entry.how, entry.how, MEANINGS[entry.how])),
     el("td", {}, count(entry.distance, "job")),

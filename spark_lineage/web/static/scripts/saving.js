@@ -41,7 +41,9 @@ export function asCsv(answer) {
       (cell) => noFormula(cell ?? ""),
     );
   const jobs = (kind) =>
-    answer[`${kind}s`].map((one) => row(kind, one, "", "", one.name, one.namespace, one.origin));
+    answer[`${kind}s`].map((one) =>
+      row(kind, one, one.writes.join(", "), "", one.name, one.namespace, one.origin),
+    );
   const heading = FIELDS.split(",");
   const rows = [
     heading,
@@ -57,8 +59,9 @@ export function asMarkdown(answer) {
   function row(entry) {
     const { operation, origin, name, namespace, last_run: run } = entry;
     const job = `${operation} ${origin ?? name}${namespace ? ` in ${namespace}` : ""}`;
+    const writing = entry.writes?.length ? `, writes ${entry.writes.map(cell).join(", ")}` : "";
     const cells = [
-      cell(operation ? job : name) + (entry.deleted ? " (deleted)" : ""),
+      cell(operation ? job : name) + (entry.deleted ? " (deleted)" : "") + writing,
       ...[entry.distance, entry.how],
       run ? cell(`${run.at.slice(0, 16).replace("T", " ")} UTC, ${run.status}`) : "",
       entry.path.map(cell).join(" → "),

@@ -100,12 +100,19 @@ export function impactOf(entries, root, doubts) {
     const path = [...pathTo(hop.previous), name];
     return { ...names, ...standing(hop), last_run: lastRun(hop), deleted, path };
   });
+  const written = d3.group(
+    [...reached.writers].flatMap(([dataset, ids]) => [...ids].map((id) => ({ id, dataset }))),
+    (one) => one.id,
+  );
   const processes = [...reached.processes]
     .filter(([id]) => id !== node && entries.has(id))
     .map(([id, hop]) => ({
       ...cardOf(entries.get(id)),
       ...standing(hop),
       path: pathTo(hop.previous),
+      writes: (written.get(id) ?? [])
+        .flatMap((one) => entries.get(one.dataset)?.detail.name ?? [])
+        .sort(),
     }));
   const writes = ({ id }) => entries.get(id).downstream.length > 0;
 

@@ -19,7 +19,7 @@ const ENGINES = {
   impala: "code",
 };
 
-const LONGEST_FOLDER = 44;
+const [LONGEST_FOLDER, LONGEST_FILE] = [44, 60];
 
 const lookUp = (table, key) => (Object.hasOwn(table, key) ? table[key] : null);
 
@@ -51,9 +51,23 @@ export const link = (text, onclick) => el("button.link", { onclick }, text);
 /** A node's name on one line. A job's says where it runs, since two may be called the same. */
 export function nameOf(node, { short } = {}) {
   if (node.type !== "process") return node.name;
-  const job = node.origin ?? node.name;
-  const name = `${plain(node.operation)} · ${short && node.origin ? job.split("/").pop() : job}`;
+  const job = node.origin ? endOf(node.origin, short ? 0 : LONGEST_FILE) : node.name;
+  const name = `${plain(node.operation)} · ${job}`;
   return node.namespace ? `${name} in ${node.namespace}` : name;
+}
+
+/** A file's name, with as many of its folders as there is room for. */
+export function endOf(file, room = LONGEST_FOLDER) {
+  const parts = file.split("/");
+  const first = parts.findIndex((_, from) => parts.slice(from).join("/").length <= room);
+  if (!first || parts.length === 1) return file;
+  return (room ? "…/" : "") + parts.slice(first).join("/");
+}
+
+/** A script that is called with several sets of values is several jobs at one place. */
+export function writing({ writes = [] }) {
+  const more = writes.length > 1 && ` and ${(writes.length - 1).toLocaleString()} more`;
+  return writes.length > 0 && el("small.writes", {}, "writes ", breakable(writes[0]), more);
 }
 
 export const place = (origin) =>

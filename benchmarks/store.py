@@ -1,7 +1,7 @@
 """Query times of a large store, and of one a tenth of its size.
 
     python benchmarks/store.py [--datasets 100000] [--stores LARGE_URL SMALL_URL] [--browser]
-                               [--days 365] [--writers POSTGRESQL_URL]
+                               [--days 365 [--full-days 37]] [--writers POSTGRESQL_URL]
 
 Filling takes nearly all of the time. Stores that are named are kept, and are not filled again.
 The tables stand in ten layers, and each reads two of the layer before. The peer is a recursive SQL
@@ -41,7 +41,7 @@ from spark_lineage.store.reading.neighbours import DIRECTIONS
 from spark_lineage.store.tables import column_key
 
 LAYERS, READERS, QUERIES = 10, 5000, 400
-HOURLY_JOBS, HOUR, KEPT_DAYS, WRITES = 200, 3_600_000, 30, 1200
+HOURLY_JOBS, FEW_JOBS, HOUR, KEPT_DAYS, WRITES = 200, 4, 3_600_000, 30, 1200
 COLUMNS = [f"c{number}" for number in range(12)]
 SCHEMA = tuple(Field(name, "bigint") for name in COLUMNS)
 RESOLVER = Resolver()
@@ -189,33 +189,34 @@ def measure_impact(store):
     print(f"impact, {totals[column]:,} columns: median {statistics.median(times):.0f} ms")
 
 
-def run_hourly(store, datasets, days):
-    """Gives the tables that the jobs write."""
+def hourly_jobs(datasets):
     width, chance = datasets // LAYERS, random.Random(4)
-    places = [(3 + n % 4, n // 4) for n in range(HOURLY_JOBS)]
-    jobs = [
+    return [
         write(
-            table(f"l{layer}", number),
+            table(f"l{layer}", n // 4),
             [table(f"l{layer - 1}", n) for n in chance.sample(range(width), 2)],
             chance,
         )
-        for layer, number in places
+        for n in range(HOURLY_JOBS)
+        for layer in [3 + n % 4]
     ]
-    started, pruning = time.perf_counter(), []
+
+
+def run_hourly(store, jobs, days, full_days):
+    """Before the last `full_days`, only a few of the jobs run."""
+    added, pruning = 0, []
     for day in range(1, days + 1):
         ends = range((day * 24 - 23) * HOUR, day * 24 * HOUR + 1, HOUR)
-        store.add(replace(job, run=Run(str(at), at - 1, at)) for at in ends for job in jobs)
-        if day % 7 == 0 or day == days:
-            pruning.append(timed(store.prune, ends[-1] - KEPT_DAYS * 24 * HOUR)[0] / 1000)
+        due = jobs if days - day < full_days else jobs[:FEW_JOBS]
+        added += store.add(replace(job, run=Run(str(at), at - 1, at)) for at in ends for job in due)
+        if (days - day) % 7 == 0:
+            pruning.append(timed(store.prune, ends[-1] - KEPT_DAYS * 24 * HOUR))
     analyse(store)
-    rate = days * 24 * len(jobs) / (time.perf_counter() - started - sum(pruning))
     with store.view() as view:
         kept = history.runs(view, lookup.find(view, jobs[0].id).node)["total"]
-    print(
-        f"{days * 24 * len(jobs):,} runs at {rate:,.0f}/s;"
-        f" a prune takes up to {max(pruning):.1f} s, and leaves {kept:,} runs a job"
-    )
-    return [job.outputs[0].name for job in jobs]
+    took, (pruned, _) = pruning[-1]
+    print(f"{added:,} runs; the last prune removed {pruned:,} in {took / 1000:.1f} s, and left")
+    print(f"  {kept:,} of the first job's {days * 24:,}")
 
 
 def write_apart(url, count):
@@ -296,6 +297,7 @@ def main():
     parser.add_argument("--stores", nargs=2, metavar="URL", help="by default, two SQLite files")
     parser.add_argument("--browser", action="store_true", help="also time the page in Chromium")
     parser.add_argument("--days", type=int, help="then so many days of hourly runs")
+    parser.add_argument("--full-days", type=int, help="all jobs run only on so many, the last")
     parser.add_argument("--writers", metavar="URL", help="only compare writers to this store")
     options = parser.parse_args()
     if options.writers:
@@ -311,8 +313,9 @@ def main():
             if options.browser:
                 measure_page(large)
             if options.days:
-                busy = run_hourly(large, options.datasets, options.days)
-                measure({options.datasets: large}, busy)
+                jobs = hourly_jobs(options.datasets)
+                run_hourly(large, jobs, options.days, options.full_days or options.days)
+                measure({options.datasets: large}, [job.outputs[0].name for job in jobs])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, delete, exists, func, insert, or_, select, update
 
 from spark_lineage.store import tables as t
 from spark_lineage.store.values import chunks
@@ -26,7 +26,11 @@ class Pruned(NamedTuple):
 
 def processes_to_prune(connection: Connection, before: int, most: int) -> Iterator[list[int]]:
     """In groups of about `most` old events, so that no transaction holds the store for long."""
+    later = t.events.alias().c
+    ran_since = exists().where(later.process == _e.process, later.at >= before)
     query = select(_e.process, func.count()).where(_e.at < before, _PRUNABLE).group_by(_e.process)
+    # A process's only event stays as it is, and a large store has many such.
+    query = query.having(or_(func.count() > 1, ran_since, func.max(_e.received).is_not(None)))
     group: list[int] = []
     size = 0
     for process, count in connection.execute(query).all():

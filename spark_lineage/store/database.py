@@ -9,19 +9,46 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, Engine, Insert, Table, create_engine, exc, make_url, text
+from sqlalchemy import (
+    Connection,
+    Engine,
+    Insert,
+    Table,
+    any_,
+    bindparam,
+    cast,
+    create_engine,
+    exc,
+    make_url,
+    text,
+)
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects.postgresql.base import PGCompiler
 from sqlalchemy.pool import QueuePool, StaticPool
+from sqlalchemy.sql import operators
 
 from spark_lineage.errors import UsageError, require
 from spark_lineage.settings import Settings
 from spark_lineage.settings.store import PASSWORD
 from spark_lineage.sinks.base import Denied, Refused, Unavailable
 from spark_lineage.store.address import sqlite_file
+from spark_lineage.store.reading.view import KEYS
 
 PATIENCE = 60.0
 _WRITERS_LOCK = 0x6C696E65616765  # "lineage"
+
+_PLANNING = (
+    # Compiling, or starting workers, takes longer than these queries do.
+    "jit=off",
+    "max_parallel_workers_per_gather=0",
+    # Each has an index. Where most paths lie in a few folders, a scan looks cheaper, and is not.
+    "enable_seqscan=off",
+    "random_page_cost=1.1",
+)
+
+_ALL_KEYS: Any = bindparam(KEYS.key)
 
 _BUSY = 5  # SQLITE_BUSY
 _NO_PRIVILEGE = "42501"
@@ -173,10 +200,20 @@ def _postgres(url: str, settings: Settings, timeout: float) -> Engine:
         "tcp_user_timeout": "30000",
         "application_name": "spark-lineage",
         "client_encoding": "utf8",
-        # Compiling takes longer than any of these queries does.
-        "options": "-c jit=off",
+        "options": " ".join(f"-c {each}" for each in _PLANNING),
     }
     arguments = {key: value for key, value in options.items() if key not in address.query}
     if password := settings[PASSWORD]:
         arguments["password"] = password
-    return create_engine(address, connect_args=arguments, pool_pre_ping=True)
+    engine = create_engine(address, connect_args=arguments, pool_pre_ping=True)
+    engine.dialect.statement_compiler = _KeysAsArray
+    return engine
+
+
+class _KeysAsArray(PGCompiler):
+    """Thousands of keys are far quicker to send as one array than as a parameter each."""
+
+    def visit_binary(self, binary: Any, *others: Any, **how: Any) -> Any:
+        if binary.operator is operators.in_op and getattr(binary.right, "key", None) == KEYS.key:
+            binary = binary.left == any_(cast(_ALL_KEYS, postgresql.ARRAY(binary.left.type)))
+        return super().visit_binary(binary, *others, **how)  # type: ignore[no-untyped-call]

@@ -261,7 +261,8 @@ claims = Table(
     _number("place"),
 )
 
-#: For search: the datasets and processes as they are now, the shortest names first.
+#: For search: the datasets and processes as they are now, the shortest names first. SQLite scans
+#: them, and PostgreSQL has an index of `lineage_trigrams(lowered)`.
 entries = Table(
     "lineage_entries",
     metadata,

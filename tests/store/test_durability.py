@@ -101,7 +101,8 @@ def test_a_busy_store_is_unavailable_to_writers_but_not_to_readers(store):
 def test_the_migrations_make_the_tables_that_the_code_uses(store):
     with store.database.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-        assert compare_metadata(context, tables.metadata) == []
+        extra = [index.name for _, index in compare_metadata(context, tables.metadata)]
+    assert extra == ([] if store.database.sqlite else ["ix_lineage_entries_trigrams"])
 
 
 def test_a_newer_store_is_refused(store):

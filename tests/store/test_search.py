@@ -34,6 +34,18 @@ def test_the_index_says_what_the_events_do(store, seed):
                 )
 
 
+def test_every_part_of_a_name_finds_it(store):
+    jobs = ["it's a\\b", "é😀 & !c:*", "50%_(x)|/", "abc bcd"]
+    store.add(copy("raw.a", "mart.t", 1, job=job) for job in jobs)
+    parts = {job[at : at + size] for job in jobs for at in range(len(job)) for size in (1, 2, 4)}
+    with store.view() as view:
+        for text in sorted({"abcd", *jobs, *(part.strip() for part in parts)}):
+            found = search(view, text, kind="process", limit=1)
+            holding = sorted((job for job in jobs if text in job), key=len)
+            assert found["total"] == len(holding), text
+            assert {each["name"] for each in found["results"]} <= set(holding)
+
+
 def test_pages_hold_every_result_once(store):
     store.add(copy("raw.users", f"mart.users{n}", 1, "user_id", job=f"j{n % 9}") for n in range(30))
     store.add([copy("raw.a", "raw.b", 1, job="users.py")])

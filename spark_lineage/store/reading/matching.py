@@ -7,7 +7,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, false, func, or_, select, true, union
+from sqlalchemy import (
+    ColumnElement,
+    Subquery,
+    cast,
+    false,
+    func,
+    literal_column,
+    or_,
+    select,
+    true,
+    tuple_,
+    union,
+)
+from sqlalchemy.dialects.postgresql import TSQUERY
 
 from spark_lineage.store import tables as t
 from spark_lineage.store.reading.listing import ending, listed
@@ -18,6 +31,7 @@ from spark_lineage.store.values import dumps
 _x, _w, _c, _n = t.entries.c, t.words.c, t.columns.c, t.nodes.c
 #: More datasets than this that share a column's name are listed as they came, not by name.
 _MOST_SORTED = 2000
+_MOST_TRIGRAMS = 100
 
 
 class Found(NamedTuple):
@@ -77,14 +91,27 @@ def _shown(hidden: ColumnElement[bool], question: Question) -> ColumnElement[boo
 
 def _nodes(view: View, question: Question, kind: str) -> Matches:
     """The page and the count read the names once between them."""
-    fits = _x.kind == kind, holds(view, _x.lowered, question.text), _shown(_x.hidden, question)
-    query = select(_x.node, _x.size).where(*fits).order_by(_x.size, _x.lowered, _x.node)
-    rows = view.rows(query.limit(question.most))
+    is_scan = view.connection.dialect.name == "sqlite" or not question.text
+    x = _x if is_scan else _with_trigrams(question.text).c
+    fits = x.kind == kind, holds(view, x.lowered, question.text), _shown(x.hidden, question)
+    order = x.size, x.lowered, x.node
+    query = select(*order).where(*fits).order_by(*order).limit(max(question.most, 1))
+    rows = view.rows(query if is_scan else query.add_columns(func.count().over()))
     total = len(rows)
-    if rows and total == question.most:
-        rest = select(func.count()).where(*fits, _x.size >= rows[-1].size)
-        total = view.rows(rest)[0][0] + sum(row.size < rows[-1].size for row in rows)
+    if total >= max(question.most, 1):
+        rest = select(func.count()).where(*fits, tuple_(*order) > tuple_(*rows[-1][:3]))
+        total = total + view.rows(rest)[0][0] if is_scan else rows[0][-1]
     return Matches.of([Found(row.node) for row in rows], total)
+
+
+def _with_trigrams(text: str) -> Subquery:
+    """PostgreSQL's entries that may hold the text. The offset leaves the planner only the index."""
+    pieces = {text[at : at + 3] for at in range(max(min(len(text), _MOST_TRIGRAMS + 2) - 2, 1))}
+    quoted = ("'" + re.sub(r"(['\\])", r"\1\1", piece) + "'" for piece in sorted(pieces))
+    wanted = cast(" & ".join(quoted) + ":*" * (len(text) < 3), TSQUERY)
+    has_them = func.lineage_trigrams(_x.lowered).bool_op("@@")(wanted)
+    query = select(_x.kind, _x.size, _x.lowered, _x.node, _x.hidden).where(has_them)
+    return query.offset(literal_column("0")).subquery()
 
 
 def _columns(view: View, question: Question) -> Matches:

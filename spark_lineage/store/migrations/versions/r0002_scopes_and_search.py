@@ -8,6 +8,18 @@ from spark_lineage.store.migrations.shorthand import add_columns, create_table
 revision = "0002"
 down_revision = "0001"
 
+# The extension pg_trgm would need a privilege that making tables does not.
+_TRIGRAMS = """
+CREATE OR REPLACE FUNCTION lineage_trigrams(name text) RETURNS tsvector
+LANGUAGE sql IMMUTABLE STRICT AS
+'SELECT array_to_tsvector(ARRAY(SELECT substr(name, n, 3) FROM generate_series(1, length(name)) n))'
+"""
+# Each search reads all that is pending, so little may be.
+_TRIGRAM_INDEX = """
+CREATE INDEX ix_lineage_entries_trigrams ON lineage_entries USING gin (lineage_trigrams(lowered))
+WITH (gin_pending_list_limit = 256)
+"""
+
 
 def upgrade() -> None:
     add_columns("nodes", twin="number optional indexed")
@@ -70,6 +82,9 @@ def upgrade() -> None:
         ending="number indexed",
         fields="number",
     )
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute(_TRIGRAMS)
+        op.execute(_TRIGRAM_INDEX)
     create_table("words", clustered=True, key="number primary", name="text", lowered="text")
     create_table(
         "columns",

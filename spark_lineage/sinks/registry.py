@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import re
+import reprlib
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -132,10 +133,7 @@ def normalised(url: str, directory: str | Path | None = None) -> str:
         shown = rest.rpartition("@")[2]
         raise UsageError(f"{scheme}://{shown} is not a URL such as {scheme}://{example}")
     if scheme == "sqlite":
-        try:
-            rest = f"/{_absolute(file_path(rest[1:]), directory)}"
-        except ValueError as error:
-            raise UsageError(f"{TO.name}: {error}") from None
+        rest = f"/{_absolute(rest[1:], directory)}"
     return f"{written.lower()}://{rest}"
 
 
@@ -164,9 +162,12 @@ def _file(location: str, directory: str | Path | None) -> str:
 
 
 def _absolute(path: str, directory: str | Path | None) -> Path:
-    if not path or "\0" in path:
+    if not path:
         raise UsageError("a file destination needs a name, such as lineage.jsonl")
-    named = Path(path).expanduser() if path.startswith("~/") else Path(path)
+    try:
+        named = file_path(path)
+    except ValueError as error:
+        raise UsageError(f"{TO.name}: cannot use {reprlib.repr(path)}: {error}") from None
     return Path(os.path.normpath(Path(directory or "").absolute() / named))
 
 

@@ -18,6 +18,7 @@ from spark_lineage.sinks.encoding import exact_json, json_bytes, well_formed
 from spark_lineage.sinks.scopes import ScopedProcess, scoped
 
 FORMAT = 1
+_LAST_TIME = 253_000_000_000_000  # in the year 9987
 
 _NAMING = {item.name for item in vars(naming).values() if isinstance(item, Setting)}
 _CONNECTION_AREAS = ("kafka.", "kerberos.", "tls.")
@@ -93,14 +94,17 @@ def decode(line: bytes) -> SpoolRecord:
     """
     try:
         record = json.loads(line)
-        check_format(record["format"], FORMAT)
-        check_format(record["process"]["format"], encoding.FORMAT)
+        check_format(_field(record, "format", int), FORMAT)
+        check_format(_field(_field(record, "process", dict), "format", int), encoding.FORMAT)
         if (mended := well_formed(line)) != line:  # an earlier release spooled halves of pairs
             record["process"] = json.loads(mended)["process"]
         process = Process.from_dict(record["process"])
         if "scope" in record:
-            process = scoped(process, dict(record["scope"]))
-        return SpoolRecord(dict(record["settings"]), process, int(record["time"]))
+            _field(_field(record, "scope", dict), "reading", dict)
+            process = scoped(process, record["scope"])
+        if not 0 <= _field(record, "time", int) < _LAST_TIME:
+            raise ValueError("its time must be in milliseconds since 1970")
+        return SpoolRecord(_field(record, "settings", dict), process, record["time"])
     except UsageError:
         raise
     except (
@@ -112,6 +116,12 @@ def decode(line: bytes) -> SpoolRecord:
         RecursionError,
     ) as error:
         raise FormatError(masked(str(error))) from None
+
+
+def _field(holder: Any, key: str, kind: type) -> Any:
+    if type(holder) is not dict or type(holder.get(key)) is not kind:
+        raise ValueError(f"its {key} must be {'a whole number' if kind is int else 'an object'}")
+    return holder[key]
 
 
 def check_format(found: int, known: int) -> None:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import signal
+import sys
 import threading
+from collections.abc import Iterator
 
 import click
 
@@ -18,6 +21,7 @@ from spark_lineage.sinks.delivery import Delivery, Outbox, Report
 from spark_lineage.sinks.terminal import printable
 
 _WATCH_SECONDS = 2.0
+_SWITCH_SECONDS = 0.0005
 
 
 @click.command("flush")
@@ -49,7 +53,7 @@ def command(
     chosen = registry.destinations(settings) if only else None
     if redirect and (not chosen or registry.normalised(redirect) in chosen):
         raise UsageError("--redirect needs a --to that is another destination")
-    with fewer_collections(), Harvester(settings) as harvester, Delivery(settings) as delivery:
+    with _tuned(), Harvester(settings) as harvester, Delivery(settings) as delivery:
         flush = _Flush(harvester, delivery, chosen)
         flush.harvest()
         with delivery.outbox.errors_named():
@@ -73,6 +77,18 @@ def command(
             _say(f"There is no spool in {folder}.")
         if not flush.once():
             raise SystemExit(3)
+
+
+@contextlib.contextmanager
+def _tuned() -> Iterator[None]:
+    """Kafka's thread needs the interpreter briefly and often, and would wait 5 ms each time."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        with fewer_collections():
+            yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def _move(outbox: Outbox, url: str, targets: tuple[str, ...]) -> None:

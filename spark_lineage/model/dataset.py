@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -26,6 +27,9 @@ def join_name(parts: Iterable[str]) -> str:
             for part in parts
         ]
     )
+
+
+_path_name = lru_cache(4096)(join_name)
 
 
 def split_name(text: str) -> tuple[str, ...]:
@@ -110,7 +114,7 @@ class Column(NamedTuple):
 
     @property
     def name(self) -> str:
-        return join_name(self.path)
+        return _path_name(self.path)
 
     @property
     def root(self) -> Column:

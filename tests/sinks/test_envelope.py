@@ -4,10 +4,13 @@ import json
 
 import pytest
 
+from spark_lineage.errors import FormatError
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.delivery import Outbox
 from spark_lineage.sinks.encoding import json_bytes
+from spark_lineage.sinks.spool import records
 from spark_lineage.sinks.spool.status import status_of
+from tests.sinks.helpers import numbered
 from tests.sources.repository.helpers import run
 from tests.support.mutating import changed
 
@@ -67,3 +70,11 @@ def test_the_wrong_field_is_named(record, tmp_path, key, value):
     queue.append(json_bytes({**record, key: value}) + b"\n")
     named = "reading" if key == "scope" else key
     assert f"damaged (its {named} must be" in run("flush", "--spool", "spool").stdout
+
+
+def test_a_process_that_has_changed_since_it_was_spooled_is_checked():
+    line = records.encode(process := numbered(1)[0], b"{}")
+    assert records.decode(line).process == process
+    assert records.decode(line.replace(b'"job":"0"', b'"job":"7"')).process.job == "7"
+    with pytest.raises(FormatError, match="job must be text"):
+        records.decode(line.replace(b'"job":"0"', b'"job":7'))

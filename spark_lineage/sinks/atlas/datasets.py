@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from spark_lineage.model import Column, Dataset, Field, Process
+from spark_lineage.model import Dataset, Field, FieldPath, Process
 from spark_lineage.model.resolver import in_metastore
 from spark_lineage.sinks.atlas.entity import Claim, Entity, Parent
 from spark_lineage.sinks.atlas.options import AtlasOptions, matches
@@ -13,6 +13,7 @@ from spark_lineage.sinks.base import Refused
 
 UNKNOWN_TYPE = "unknown"
 _UNDESCRIBED = Field("")
+_STATED = Claim.SHARED, Claim.OWN
 _TABLE_TYPES = {
     "managed": "MANAGED_TABLE",
     "external": "EXTERNAL_TABLE",
@@ -38,8 +39,9 @@ def maybe_in_metastore(process: Process, options: AtlasOptions) -> list[Dataset]
 def is_ignored(entity: Entity, options: AtlasOptions) -> bool:
     if entity.type == "hive_table" and matches(options.ignored_tables, entity.qualified_name):
         return True
-    patterns = options.ignored_entities
-    return bool(patterns) and any(matches(patterns, e.qualified_name) for e in entity.ancestry())
+    if not (patterns := options.ignored_entities):
+        return False
+    return any(matches(patterns, each.qualified_name) for each in entity.ancestry())
 
 
 class _Columns(dict[str, Entity | None]):
@@ -57,10 +59,12 @@ class _Columns(dict[str, Entity | None]):
         self._stem = owner.qualified_name.removesuffix(self._suffix)
         is_pruned = dataset.kind == "table" and matches(options.pruned_tables, owner.qualified_name)
         self._has_columns = self.owner is not None and not is_pruned
+        #: On a column whose type is unknown, and on one whose type is known.
+        self._claims = (owner.claim,) * 2 if owner.claim is Claim.REFERENCE else _STATED
 
     def __missing__(self, name: str) -> Entity | None:
         entity = self._column(name) if self._has_columns else None
-        if entity and self._options.ignored_entities and is_ignored(entity, self._options):
+        if self._options.ignored_entities and entity and is_ignored(entity, self._options):
             entity = None
         self[name] = entity
         return entity
@@ -76,9 +80,7 @@ class _Columns(dict[str, Entity | None]):
         position = self._positions.get(name)
         field = _UNDESCRIBED if position is None else self.dataset.schema[position]
         known = {"type": field.type or UNKNOWN_TYPE, "position": position, "comment": field.comment}
-        claim = parent.entity.claim
-        if claim is not Claim.REFERENCE:
-            claim = Claim.OWN if field.type else Claim.SHARED
+        claim = self._claims[bool(field.type)]
         return Entity("hive_column", qualified, name, known, parent, claim)
 
 
@@ -95,10 +97,10 @@ class DatasetEntities:
     def entities(self, datasets: Iterable[Dataset]) -> list[Entity]:
         return [entity for dataset in datasets if (entity := self.entity(dataset))]
 
-    def column(self, column: Column) -> Entity | None:
+    def column(self, column: tuple[Dataset, FieldPath]) -> Entity | None:
         """Atlas has no nested columns, so a field counts as its top-level column."""
         dataset, path = column
-        columns = self._columns(dataset)
+        columns = self._known.get((dataset.namespace, dataset.name)) or self._columns(dataset)
         return columns[path[0]] if path else columns.owner
 
     def whole(self, dataset: Dataset) -> Iterator[Entity]:

@@ -1,4 +1,4 @@
-"""Atlas entities, and their JSON form."""
+"""Atlas entities, and the links among them."""
 
 from __future__ import annotations
 
@@ -66,63 +66,22 @@ def reference(key: Key) -> Json:
 def with_dependencies(roots: Iterable[Entity]) -> list[Entity]:
     """Each entity once, after all that it links to."""
     found: dict[Key, Entity] = {}
-
-    def visit(entities: Iterable[Entity]) -> None:
-        for entity in entities:
-            if entity.key in found:
-                continue
-            if entity.parent and entity.parent.entity.key not in found:
-                # From the top, as a path may be deeper than Python's stack.
-                visit(reversed(list(entity.parent.entity.ancestry())))
-            if entity.inputs:
-                visit(entity.inputs)
-            if entity.outputs:
-                visit(entity.outputs)
-            found[entity.key] = entity
-
-    visit(roots)
+    _visit(roots, found)
     return list(found.values())
 
 
-def encode(entities: Sequence[Entity], classifications: Sequence[str]) -> Json:
-    """One request's entities. Links among them go by GUID, and all others by qualified name."""
-    guids = {entity.key: f"-{number}" for number, entity in enumerate(entities, 1)}
-
-    def link(key: Key) -> Json:
-        guid = guids.get(key)
-        return {"typeName": key[0], "guid": guid} if guid else reference(key)
-
-    def each_once(linked: Sequence[Entity]) -> list[Json]:
-        if len(linked) == 1:
-            return [link(linked[0].key)]
-        return [link(key) for key in {entity.key: None for entity in linked}]
-
-    encoded = []
+def _visit(entities: Iterable[Entity], found: dict[Key, Entity]) -> None:
     for entity in entities:
-        attributes = {"qualifiedName": entity.qualified_name, "name": indexable(entity.name)}
-        for name, value in entity.attributes.items():
-            if value is not None:
-                attributes[name] = value
-        record: Json = {"typeName": entity.type, "guid": guids[entity.key]}
-        record["attributes"] = attributes
-        links: Json = {}
-        if parent := entity.parent:
-            links[parent.attribute] = upward = link(parent.entity.key)
-            upward["relationshipType"] = parent.relationship
-        if entity.inputs is not None:
-            links["inputs"] = each_once(entity.inputs)
-        if entity.outputs is not None:
-            links["outputs"] = each_once(entity.outputs)
-        if links:
-            record["relationshipAttributes"] = links
-        if entity.labels:
-            record["labels"] = list(entity.labels)
-        if classifications or entity.classifications:
-            tags = dict.fromkeys((*classifications, *entity.classifications))
-            # Propagated, a tag would spread to tables that are not ours.
-            record["classifications"] = [{"typeName": tag, "propagate": False} for tag in tags]
-        encoded.append(record)
-    return {"entities": encoded, "referredEntities": {}}
+        if entity.key in found:
+            continue
+        if entity.parent and entity.parent.entity.key not in found:
+            # From the top, as a path may be deeper than Python's stack.
+            _visit(reversed(list(entity.parent.entity.ancestry())), found)
+        if entity.inputs:
+            _visit(entity.inputs, found)
+        if entity.outputs:
+            _visit(entity.outputs, found)
+        found[entity.key] = entity
 
 
 def indexable(text: str) -> str:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from spark_lineage.model import Process
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.atlas.datasets import maybe_in_metastore
-from spark_lineage.sinks.atlas.hook import MAX_BYTES, envelopes, packed
+from spark_lineage.sinks.atlas.hook import MAX_BYTES, message_texts, packed_text
 from spark_lineage.sinks.atlas.options import is_on, number, read_options
 from spark_lineage.sinks.kafka import KafkaSink, KafkaTransport, Message, atlas_client_properties
 
@@ -33,9 +33,10 @@ def kafka_sink(url: str, settings: Settings) -> KafkaSink:
     def messages(process: Process, now: int) -> Iterator[Message]:
         for table in maybe_in_metastore(process, options):
             warn(_OWN_TABLES, table.parts[0])
-        for envelope in envelopes(process, options, now):
-            # With no key they share a partition, so a drop cannot overtake the write before it.
-            yield from ((None, value) for value in packed(envelope, max_bytes, compress=compress))
+        for text in message_texts(process, options, now):
+            for value in packed_text(text, max_bytes, compress=compress):
+                # With no key they share a partition, so a drop cannot overtake the write before it.
+                yield None, value
 
     transport = KafkaTransport(url, settings, atlas_client_properties(properties), topic)
     return KafkaSink(transport, messages)

@@ -77,7 +77,7 @@ def read_options(settings: Settings) -> AtlasOptions:
 
 
 def matches(patterns: Patterns, qualified_name: str) -> bool:
-    return any(pattern.fullmatch(qualified_name) for pattern in patterns)
+    return bool(patterns) and any(pattern.fullmatch(qualified_name) for pattern in patterns)
 
 
 def is_on(properties: Mapping[str, str], key: str, *, default: bool = False) -> bool:

@@ -4,9 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
-from spark_lineage.model import Column, Dataset, Dependency, OutputColumn, Process, Run, Source
+from spark_lineage.model import (
+    Column,
+    Dataset,
+    Dependency,
+    OutputColumn,
+    Process,
+    Run,
+    Source,
+    join_name,
+)
 from spark_lineage.sinks.atlas.datasets import DatasetEntities
 from spark_lineage.sinks.atlas.entity import Claim, Entity, Json, Parent, indexable
 from spark_lineage.sinks.atlas.options import AtlasOptions
@@ -29,6 +39,7 @@ _ENGINES = {
     ),
 }
 _ANY_ENGINE = _Types("Process", "Process")
+_IS_INCOMPLETE = attrgetter("incomplete")
 _WORDS = {dependency: dependency.value for dependency in Dependency}
 
 
@@ -123,37 +134,37 @@ def _describe_query(
 def _column_lineage(
     process: Process, owner: Entity, types: _Types, datasets: DatasetEntities
 ) -> Iterator[Entity]:
-    targets: dict[Entity, tuple[Column, list[OutputColumn]]] = {}
+    targets: dict[Entity, list[OutputColumn]] = {}
     for written in process.named_columns:
-        if written.dataset is not None:
-            target = Column(written.dataset, written.path[:1])
-            if output := datasets.column(target):
-                targets.setdefault(output, (target, []))[1].append(written)
+        if written.dataset and (output := datasets.column((written.dataset, written.path))):
+            targets.setdefault(output, []).append(written)
     parent = Parent(*types.link, owner) if types.link else None
-    for output, (target, parts) in targets.items():
-        sources = [source for part in parts for source in part.sources]
+    for output, parts in targets.items():
+        first = parts[0]
+        sources = first.sources if len(parts) == 1 else [s for p in parts for s in p.sources]
         inputs = [entity for source in sources if (entity := datasets.column(source.column))]
         if not inputs:
             continue
+        name = join_name(first.path[:1])
         # The outputs of a multi-insert may have columns of one name.
-        name = target.name if len(process.outputs) == 1 else str(target)
-        attributes = _dependency(process.engine, parts, sources)
+        if len(process.outputs) != 1 and first.dataset:
+            name = str(Column(first.dataset, first.path[:1]))
         yield Entity(
             types.column_lineage,
             f"{owner.qualified_name}:{name}",
-            name=f"{owner.name}: {name}",
-            attributes=attributes,
-            parent=parent,
-            claim=Claim.OWN,
-            inputs=inputs,
-            outputs=[output],
+            f"{owner.name}: {name}",
+            _dependency(process.engine, parts, sources),
+            parent,
+            Claim.OWN,
+            inputs,
+            [output],
         )
 
 
-def _dependency(engine: str, parts: list[OutputColumn], sources: list[Source]) -> Json:
+def _dependency(engine: str, parts: list[OutputColumn], sources: Sequence[Source]) -> Json:
     expression = parts[0].expression if len(parts) == 1 else None
     lines = [expression] if expression else []
-    if any(part.incomplete for part in parts):
+    if any(map(_IS_INCOMPLETE, parts)):
         lines.append("Incomplete: it may have other sources. The process says why.")
     lines += _listed(sources)
     attributes: Json = {"description": indexable("\n".join(lines))}
@@ -178,8 +189,7 @@ def _description(process: Process) -> str:
 
 
 def _listed(sources: Iterable[Source]) -> list[str]:
-    lines = {
-        f"{_WORDS[source.dependency]}: {source.column}{' (possibly)' * source.opaque}": None
-        for source in sources
-    }
+    lines: dict[str, None] = {}
+    for column, dependency, _, opaque, _ in sources:
+        lines[f"{_WORDS[dependency]}: {column!s}{' (possibly)' if opaque else ''}"] = None
     return list(lines)

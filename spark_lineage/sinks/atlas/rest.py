@@ -14,9 +14,11 @@ from spark_lineage.sinks.atlas.actions import Action, Rename, Upsert, actions
 from spark_lineage.sinks.atlas.client import AtlasClient
 from spark_lineage.sinks.atlas.datasets import DatasetEntities, maybe_in_metastore
 from spark_lineage.sinks.atlas.deletion import Deletion
-from spark_lineage.sinks.atlas.entity import Claim, Entity, Json, Key, encode
+from spark_lineage.sinks.atlas.entity import Claim, Entity, Json, Key
+from spark_lineage.sinks.atlas.entity_json import encode
 from spark_lineage.sinks.atlas.options import read_options
 from spark_lineage.sinks.base import Deadline, Refused, one_by_one
+from spark_lineage.sinks.encoding import well_formed
 
 _ENTITIES_PER_REQUEST = 50
 
@@ -91,8 +93,8 @@ class RestSink:
                 # Atlas replaces a map whole.
                 entity.attributes["parameters"] = stored | entity.attributes["parameters"]
         if wanted:
-            body = encode(wanted, self._options.classifications)
-            self._client.call("POST", "/entity/bulk", deadline, json=body)
+            body = well_formed(encode(wanted, self._options.classifications))
+            self._client.call("POST", "/entity/bulk", deadline, body=body)
 
     def _rename(self, rename: Rename, process: Process, deadline: Deadline) -> None:
         stored = self._client.on_entity("GET", rename.old.key, deadline)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 Message = tuple[bytes | None, bytes]
 
 _GLANCE_SECONDS = 0.25
+_LOT_BYTES = 256 << 10
 
 
 class KafkaTransport:
@@ -50,8 +52,8 @@ class KafkaTransport:
 
         Messages without a key all go to the first partition, so that they stay in order.
         """
-        ready = list(messages)  # so that a fault in making one comes before any is sent
-        if not ready:
+        lots = _in_lots(messages)
+        if not (first := next(lots)):
             return
         deadline = Deadline(timeout)
         with self._connected(deadline) as (producer, failures):
@@ -59,18 +61,15 @@ class KafkaTransport:
             seconds, self._topic_seconds = self._topic_seconds, self._topic_seconds * 2
             self._find_topic(producer, failures, Deadline(min(seconds, deadline.left())))
             self._topic_seconds = seconds
-            futures = [
-                producer.send(self.topic, value, key, partition=0 if key is None else None)
-                for key, value in ready
-            ]
-            with contextlib.suppress(_timeout_error()):
-                producer.flush(_GLANCE_SECONDS)  # ends the lingering
-            for future in futures:
-                while not future.is_done:
-                    _give_up_if_due(failures, deadline)
-                    with contextlib.suppress(_timeout_error()):
-                        future.get(_GLANCE_SECONDS)
-                future.get()
+            futures = []
+            try:
+                for lot in itertools.chain([first], lots):
+                    futures += [
+                        producer.send(self.topic, value, key, partition=0 if key is None else None)
+                        for key, value in lot
+                    ]
+            finally:  # after a fault in making one, none may be left to arrive out of order
+                _await(producer, futures, failures, deadline)
 
     def check(self, timeout: float) -> None:
         deadline = Deadline(timeout)
@@ -132,6 +131,30 @@ class KafkaTransport:
                 raise Unavailable(
                     f"the broker gave no partitions for the topic {self.topic}: does it exist?"
                 ) from None
+
+
+def _in_lots(messages: Iterable[Message]) -> Iterator[list[Message]]:
+    """The producer locks a partition while it compresses one lot. Meanwhile we make the next."""
+    lot, size = [], 0
+    for message in messages:
+        lot.append(message)
+        if (size := size + len(message[1])) >= _LOT_BYTES:
+            yield lot
+            lot, size = [], 0
+    yield lot
+
+
+def _await(
+    producer: Producer, futures: list[Any], failures: BrokerFailures, deadline: Deadline
+) -> None:
+    with contextlib.suppress(_timeout_error()):
+        producer.flush(_GLANCE_SECONDS)  # ends the lingering
+    for future in futures:
+        while not future.is_done:
+            _give_up_if_due(failures, deadline)
+            with contextlib.suppress(_timeout_error()):
+                future.get(_GLANCE_SECONDS)
+        future.get()
 
 
 def _timeout_error() -> type[Exception]:

@@ -90,8 +90,8 @@ class EventDatasets:
         return entry
 
     def _output(self, name: Name, group: list[Dataset]) -> Json:
-        process = self._process
-        columns = [column for column in process.named_columns if column.dataset in group]
+        process, members = self._process, set(group)
+        columns = [column for column in process.named_columns if column.dataset in members]
         lineage = facets.column_lineage(columns, process.influences, self._sources)
         # A facet replaces its predecessor, and a statement that reads nothing has no news.
         described = (

@@ -140,7 +140,8 @@ def _transformation(source: Source) -> Json:
     kind, subtype = _KINDS[source.dependency]
     if subtype == "IDENTITY" and len(source.column.path) > 1:
         subtype = "TRANSFORMATION"  # a field is no copy of the struct that it is folded into
-    masking = any(Function.named(name).masks for name in source.functions)
+    functions = source.functions
+    masking = bool(functions) and any(Function.named(name).masks for name in functions)
     way = {"type": kind, "subtype": subtype, "masking": masking}
     if source.opaque:
         way["description"] = POSSIBLE

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import time
+import zlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from spark_lineage.errors import FormatError, UsageError
 from spark_lineage.model import Process, encoding
+from spark_lineage.model.process import restored
 from spark_lineage.model.secrets import masked
 from spark_lineage.settings import Setting, Settings, naming
 from spark_lineage.settings.openlineage import OPENLINEAGE_NAMESPACE
@@ -18,6 +20,7 @@ from spark_lineage.sinks.encoding import exact_json, json_bytes, well_formed
 from spark_lineage.sinks.scopes import ScopedProcess, scoped
 
 FORMAT = 1
+_PROCESS = b',"process":'
 _LAST_TIME = 253_000_000_000_000  # in the year 9987
 
 _NAMING = {item.name for item in vars(naming).values() if isinstance(item, Setting)}
@@ -78,13 +81,9 @@ def encode(process: Process, settings_json: bytes) -> bytes:
     body = json_bytes(process.to_dict())
     if isinstance(process, ScopedProcess):
         body += b',"scope":' + json_bytes(process.scope)
-    now = time.time_ns() // 1_000_000
-    return b'{"format":%d,"time":%d,"settings":%b,"process":%b}\n' % (
-        FORMAT,
-        now,
-        settings_json,
-        body,
-    )
+    rest = body + b"}\n"
+    facts = FORMAT, time.time_ns() // 1_000_000, zlib.crc32(rest), settings_json
+    return b'{"format":%d,"time":%d,"crc32":%d,"settings":%b' % facts + _PROCESS + rest
 
 
 def decode(line: bytes) -> SpoolRecord:
@@ -96,9 +95,12 @@ def decode(line: bytes) -> SpoolRecord:
         record = json.loads(line)
         check_format(_field(record, "format", int), FORMAT)
         check_format(_field(_field(record, "process", dict), "format", int), encoding.FORMAT)
-        if (mended := well_formed(line)) != line:  # an earlier release spooled halves of pairs
-            record["process"] = json.loads(mended)["process"]
-        process = Process.from_dict(record["process"])
+        if record.get("crc32") == zlib.crc32(line.partition(_PROCESS)[2]):
+            process = restored(record["process"])  # as we wrote it, so its fields need no check
+        else:
+            if (mended := well_formed(line)) != line:  # an earlier release spooled halves of pairs
+                record["process"] = json.loads(mended)["process"]
+            process = Process.from_dict(record["process"])
         if "scope" in record:
             _field(_field(record, "scope", dict), "reading", dict)
             process = scoped(process, record["scope"])

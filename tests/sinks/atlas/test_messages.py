@@ -106,6 +106,18 @@ def test_a_process_read_back_from_the_spool_gives_the_same_messages():
     assert messages(restored, Settings()) == messages(written, Settings())
 
 
+@pytest.mark.parametrize("text", ['"},{"x":"', "\\", "%b {0}\n", "é😀"])
+def test_text_stays_text_wherever_it_stands(text):
+    def made(word):
+        lineage = {f"a.t{word}.c{word}": [f"a.s{word}.c{word}"]}
+        ran = process(lineage, job=word, sql=word, run=RUN._replace(user=word))
+        return messages(ran, Settings()), ran.id
+
+    (awkward, own_id), (plain, plain_id) = made(text), made("wordy")
+    expected = json.dumps(plain).replace("wordy", json.dumps(text)[1:-1])
+    assert awkward == json.loads(expected.replace(plain_id, own_id))
+
+
 def test_fields_fold_to_their_column(sent):
     written = process({"d.t.place.lat": ["d.s.gps.lat"], "d.t.place.lon": ["d.s.gps.lon", "d.s.z"]})
     received = sent(written)

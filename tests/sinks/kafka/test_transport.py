@@ -28,6 +28,20 @@ def test_messages_without_a_key_keep_their_order_on_a_topic_of_many_partitions(k
     assert [record.value for record in kafka.read(topic)] == values
 
 
+def test_what_was_sent_before_a_fault_in_making_a_message_arrives_before_the_next(kafka):
+    topic, large = kafka.topic(), b"x" * 300_000
+
+    def made():
+        yield None, large
+        raise Refused("it has no name")
+
+    with transport(kafka.bootstrap, topic) as sender:
+        with pytest.raises(Refused, match="no name"):
+            sender.send(made(), 120)
+        sender.send([(None, b"next")], 120)
+    assert [record.value for record in kafka.read(topic)] == [large, b"next"]
+
+
 def test_one_dead_broker_in_the_list_does_no_harm_and_a_consumer_reads_back(kafka):
     topic = kafka.topic()
     servers = f"127.0.0.1:{free_port()},{kafka.bootstrap}"

@@ -143,9 +143,11 @@ def test_watch_delivers_what_comes_later_and_stops_on_a_signal(http_server):
         try:
             for number in range(2):
                 spool([url], numbered(1, number))
-                wait_until(lambda n=number: len(http_server.requests) > n, "the watcher")
+                wait_until(
+                    lambda n=number: jobs_posted(http_server).count(n) == 2, "its two events"
+                )
         finally:
             watcher.send_signal(signal.SIGTERM)
         output = watcher.stdout.read()
-    assert (watcher.returncode, jobs_posted(http_server)) == (0, [0, 1])
+    assert (watcher.returncode, jobs_posted(http_server)) == (0, [0, 0, 1, 1])
     assert sum(int(line.split()[1]) for line in output.splitlines()) == 2

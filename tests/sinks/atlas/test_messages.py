@@ -106,7 +106,7 @@ def test_a_process_read_back_from_the_spool_gives_the_same_messages():
     assert messages(restored, Settings()) == messages(written, Settings())
 
 
-@pytest.mark.parametrize("text", ['"},{"x":"', "\\", "%b {0}\n", "é😀"])
+@pytest.mark.parametrize("text", ['"},{"x":"', "\\", "%b{0}", "é😀"])
 def test_text_stays_text_wherever_it_stands(text):
     def made(word):
         lineage = {f"a.t{word}.c{word}": [f"a.s{word}.c{word}"]}

@@ -59,6 +59,22 @@ WITH RECURSIVE reached(key, depth) AS (
   UNION SELECT {far}, depth + 1 FROM reached JOIN lineage_edges ON {near} = key WHERE depth < 3
 ) SELECT key FROM reached
 """
+HOURLY = "SELECT process FROM lineage_spans WHERE since > 2"
+COPY_EVENTS = f"""
+INSERT INTO lineage_events
+  (id, at, process, evidence, status, shape, version, document, summary, run)
+SELECT substr(id, 1, 12) || at, at + :day, process, evidence, status, shape, version, document,
+  summary, run
+FROM lineage_events WHERE process IN ({HOURLY}) AND at >= :since
+"""
+COPY_SIGHTINGS = f"""
+INSERT INTO lineage_sightings
+  (event, at, dataset, role, life, weight, sequence, description, commented)
+SELECT copy.pk, s.at + :day, dataset, role, life, weight, sequence, description, commented
+FROM lineage_events e JOIN lineage_sightings s ON s.event = e.pk
+JOIN lineage_events copy ON copy.id = substr(e.id, 1, 12) || e.at
+WHERE e.process IN ({HOURLY}) AND e.at >= :since AND e.at < :since + :day
+"""
 
 
 def table(database, number):
@@ -202,13 +218,25 @@ def hourly_jobs(datasets):
     ]
 
 
+def copy_day(store, since):
+    """Repeats a day's runs on the next, in SQL: the store itself takes some 500 runs a second."""
+    times = {"since": since, "day": 24 * HOUR}
+    with store.database.writing() as connection:
+        count = connection.execute(text(COPY_EVENTS), times).rowcount
+        connection.execute(text(COPY_SIGHTINGS), times)
+    return count
+
+
 def run_hourly(store, jobs, days, full_days):
-    """Before the last `full_days`, only a few of the jobs run."""
-    added, pruning = 0, []
+    """Before the last `full_days`, only a few jobs run. Of those, all but the first are copies."""
+    added, pruning, first_full = 0, [], days - full_days + 1
     for day in range(1, days + 1):
         ends = range((day * 24 - 23) * HOUR, day * 24 * HOUR + 1, HOUR)
-        due = jobs if days - day < full_days else jobs[:FEW_JOBS]
-        added += store.add(replace(job, run=Run(str(at), at - 1, at)) for at in ends for job in due)
+        due = jobs if day >= first_full else jobs[:FEW_JOBS]
+        if day > first_full:
+            added += copy_day(store, ends[0] - 24 * HOUR)
+        else:
+            added += store.add(replace(j, run=Run(str(at), at - 1, at)) for at in ends for j in due)
         if (days - day) % 7 == 0:
             pruning.append(timed(store.prune, ends[-1] - KEPT_DAYS * 24 * HOUR))
     analyse(store)

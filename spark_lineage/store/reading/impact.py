@@ -172,9 +172,9 @@ class _Reached:
             processes[node.id] = node
             self._queries.add(node.id)
             yield from edges
-        datasets = {nodes[h.column.dataset].pk: h.column.dataset for h in hops if h.column.path}
+        roots = {(nodes[d].pk, path[0]): d for d, path in (hop.column for hop in hops) if path}
         settled = {id_ for id_, hop in self._processes.items() if hop.how == "direct"}
-        for node, edge in mentions(self._view, datasets, without=settled):
+        for node, edge in mentions(self._view, roots, without=settled):
             processes[node.id] = node
             yield edge
 

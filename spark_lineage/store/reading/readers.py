@@ -70,14 +70,18 @@ def query_edges(view: View, datasets: Iterable[StoredNode]) -> dict[StoredNode, 
 
 
 def mentions(
-    view: View, datasets: Mapping[int, Dataset], without: Collection[str] = ()
+    view: View, columns: Mapping[tuple[int, str], Dataset], without: Collection[str] = ()
 ) -> Iterator[tuple[StoredNode, Edge]]:
-    """The columns that writers name. One may feed nothing, and still the job fails without it."""
-    for key, named, name, id_, *rest in view.each(_OF_WRITERS, datasets):
+    """Where writers name these top-level columns, which are given by their dataset's key.
+
+    One may feed nothing, and still the job fails without it.
+    """
+    for key, named, name, id_, *rest in view.each(_OF_WRITERS, {key for key, _ in columns}):
         if id_ not in without:
             node = StoredNode(name, id_, *rest)
             for path in map(text_path, json.loads(named)):
-                yield node, _mention(Column(datasets[key], path), node)
+                if dataset := columns.get((key, path[0])):
+                    yield node, _mention(Column(dataset, path), node)
 
 
 _NOWHERE = UNKNOWN.column()

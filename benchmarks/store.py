@@ -133,7 +133,8 @@ def analyse(store):
     """As autovacuum would, within a minute."""
     if not store.database.sqlite:
         with store.database.reading() as connection:
-            connection.exec_driver_sql("COMMIT")
+            connection.commit()
+            connection.execution_options(isolation_level="AUTOCOMMIT")
             connection.exec_driver_sql("VACUUM ANALYZE")
 
 

@@ -5,6 +5,7 @@ from itertools import permutations
 
 import pytest
 
+from spark_lineage import parse_sql
 from spark_lineage.store import Store
 from spark_lineage.store.reading.search import search
 from tests.store.repositories import written
@@ -48,6 +49,16 @@ def test_where_they_disagree(store):
     store.add([copy("raw.new", "mart.t", 4, job="load.py")])
     assert about(store, DECLARED.id)["agreement"]["differences"] == []
     assert "agreement" not in about(store, DECLARED.id, at=4)
+
+
+def test_a_column_known_only_by_its_position_agrees_with_the_one_that_ran_there(tmp_path):
+    sql = "INSERT INTO mart.t SELECT x FROM raw.old"
+    declared = replace(parse_sql(sql)[0], job="etl/load.py")
+    columns = tuple(column._replace(position=0) for column in OBSERVED.columns)
+    assert declared.columns[0].by_position
+    with Store(tmp_path / "lineage.db") as store:
+        store.add([declared, replace(OBSERVED, columns=columns)])
+        assert about(store, OBSERVED.id)["agreement"]["differences"] == []
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import select
@@ -49,7 +50,8 @@ def _agreement(events: Mapping[str, str], bodies: Mapping[str, Any]) -> Json:
         side: {"event": events[side], "job": each.job, "origin": each.origin and str(each.origin)}
         for side, each in both.items()
     }
-    found = differences(*map(lineage_facts, both.values()))
+    declared, observed = both.values()
+    found = differences(lineage_facts(_named_as(observed, declared)), lineage_facts(observed))
     return {
         **sides,
         "differences": [
@@ -57,3 +59,13 @@ def _agreement(events: Mapping[str, str], bodies: Mapping[str, Any]) -> Json:
             for each in found
         ],
     }
+
+
+def _named_as(observed: Process, declared: Process) -> Process:
+    """The source may know only a column's position, and the run its name."""
+    paths = {(c.dataset, c.position): c.path for c in observed.columns}
+    columns = (
+        c._replace(path=paths.get((c.dataset, c.position), c.path)) if c.by_position else c
+        for c in declared.columns
+    )
+    return replace(declared, columns=tuple(columns))

@@ -75,14 +75,21 @@ def page_of_store(
         states.append(_state(times[-1] if times else 0, view, shown, tags, pool))
         histories = {node.id: history.history(view, node, _LATEST) for node in shown}
         events = _events(view, histories, pool)
+        total, pruned = nodes.total(view), history.pruned(view)
     if truncated:
-        log.warning("the page stops at its cap of %s nodes: name a table to export", f"{CAP:,}")
+        log.warning(
+            "the page stops at its cap of %s nodes, and the store has %s: name a table to export",
+            f"{CAP:,}",
+            f"{total:,}",
+        )
     lineage = {
         "pool": pool.items,
         "states": states,
         "histories": histories,
         "events": events,
         "truncated": truncated,
+        "total": total,
+        "pruned": pruned,
         "unknown": dataset_id(UNKNOWN),
     }
     start = place and {"node": place.node.id, "column": column_id(*place) if place.path else None}

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 from dataclasses import replace
 
 import pytest
@@ -9,10 +10,12 @@ from markdown_it import MarkdownIt
 
 import spark_lineage
 from spark_lineage.cli.main import cli
-from spark_lineage.model import Gap
+from spark_lineage.model import Gap, flow
 from spark_lineage.store import Store
+from spark_lineage.store.address import IN_MEMORY
 from spark_lineage.store.impact_formats import formatted
 from spark_lineage.store.reading.impact import impact
+from tests.check.test_layered_views import each_way, warehouse
 from tests.support.builders import column, process
 from tests.support.stores import about, action, copy, dataset, day, drop, reached, run
 
@@ -205,6 +208,22 @@ def test_the_names_of_tables_and_columns_stay_text_too(tmp_path):
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "code_inline"}
     assert {entry["name"] for entry in answer["affected"]} < {child.content for child in inline}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_through_layered_views_it_is_the_same_as_with_each_way_apart(monkeypatch, seed):
+    sql = ";".join(warehouse(random.Random(seed), 4))
+
+    def answers():
+        with Store(IN_MEMORY) as store:
+            store.add(spark_lineage.parse_sql(sql))
+            found = [asked(store, f"l{layer}.t{n}.a") for layer in range(4) for n in range(3)]
+        return [(listed(answer), answer["totals"]) for answer in found]
+
+    folded = answers()
+    monkeypatch.setattr(flow, "_routed", each_way)
+    assert answers() == folded
+    assert any("mart.t5.a" in names for names, _ in folded)
 
 
 def test_dropping_a_database_feeds_none_of_its_tables(tmp_path):

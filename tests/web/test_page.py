@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import struct
+from contextlib import contextmanager
 
 import pytest
 
@@ -309,6 +310,61 @@ def test_a_column_written_by_position_shows_its_sources(chromium, tmp_path):
         viewer.click("#0", pane)
         expect(pane.get_by_label("Chosen column")).to_contain_text("fare + tip")
         expect(pane.get_by_label("Chosen column")).to_contain_text("raw.trips.tip")
+
+
+@pytest.fixture(params=["served", "exported"])
+def showing(request, chromium, tmp_path):
+    """Opens the page on a store of the test's own."""
+
+    @contextmanager
+    def show(store):
+        file = tmp_path / "lineage.html"
+        file.write_text(page_of_store(store), "utf-8")
+        with serving(store) as url:
+            address = url if request.param == "served" else file.as_uri()
+            with viewing(chromium, address, (1280, 800)) as viewer:
+                yield viewer
+
+    return show
+
+
+def test_a_job_s_source_and_run_are_one_node_that_says_where_they_differ(showing, tmp_path):
+    with Store(tmp_path / "lineage.db") as store:
+        store.add([copy("raw.new", "mart.t", job="etl/load.py")], at=day(1))
+        store.add(copy("raw.old", "mart.t", number, job="load.py") for number in (2, 3, 5))
+        store.prune(day(4))
+        with showing(store) as viewer:
+            job = viewer.open("mart.t").page.locator(".node.process")
+            expect(job).to_contain_text("differs from source")
+            job.click()
+            pane = viewer.settled().page.locator("#pane")
+            expect(pane).to_contain_text("declared and observed")
+            expect(pane).to_contain_text("reads raw.newOnly in the source")
+            assert viewer.page.locator("#unseen").is_hidden()  # though the pane took its room
+            expect(viewer.click("its source").page.get_by_role("tabpanel")).to_contain_text(
+                '"job": "etl/load.py"'
+            )
+            expect(viewer.tab("Runs")).to_contain_text("were pruned")
+            chosen = viewer.open("mart.t.x").page.get_by_label("Chosen column")
+            expect(chosen).to_contain_text("Source: raw.new.x (identity)Run: raw.old.x (identity)")
+            viewer.open("mart.t", at=iso(day(3)))
+            expect(viewer.page.get_by_role("status")).to_contain_text("may lack lineage")
+
+
+def test_a_path_goes_through_views_and_not_around_them(showing, tmp_path):
+    sql = """
+        CREATE VIEW v.one AS SELECT x FROM raw.a; CREATE VIEW v.two AS SELECT x FROM v.one;
+        CREATE TABLE mart.far AS SELECT x FROM v.two;
+        CREATE TABLE mart.both AS SELECT x FROM v.two UNION ALL SELECT x FROM raw.a"""
+    with Store(tmp_path / "lineage.db") as store:
+        store.add(parse_sql(sql))
+        with showing(store) as viewer:
+            chain = {("raw.a", "v.one"), ("v.one", "v.two")}
+            assert viewer.open("mart.far.x").lines() == {*chain, ("v.two", "mart.far")}
+            assert viewer.open("raw.a.x").lines() == {
+                *chain,
+                *(("v.two", "mart.far"), ("v.two", "mart.both"), ("raw.a", "mart.both")),
+            }
 
 
 def test_a_token_then_an_empty_store_then_a_large_one(chromium, tmp_path, monkeypatch):

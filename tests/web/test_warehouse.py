@@ -30,6 +30,15 @@ SMALLEST_TEXT = """() => {
 CUT_NAMES = """() => [...document.querySelectorAll("#nodes :is(.title span, .column .clip)")]
   .filter((one) => one.scrollWidth > one.clientWidth || one.textContent.includes("…"))
   .map((one) => one.textContent)"""
+COVERED = """() => {
+  const boxes = (selector) => [...document.querySelectorAll(`#nodes :is(${selector})`)]
+    .map((one) => Object.assign(one.getBoundingClientRect(), { one }));
+  const meet = (a, b) => a.one !== b.one && Math.min(a.right, b.right) - Math.max(a.x, b.x) > 1 &&
+    Math.min(a.bottom, b.bottom) - Math.max(a.y, b.y) > 1;
+  const texts = boxes(".title span, .job span, .verb span, .column .clip, .more, .badges .chip");
+  return boxes(".more, .badges .chip").flatMap((mark) =>
+    texts.filter((text) => meet(mark, text)).map((text) => text.one.innerText));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +101,7 @@ def test_names_are_whole_and_a_path_is_legible_and_uncovered(any_screen):
     page = any_screen.page
     for name in (LONG, f"{LONG}.revenue", f"{USERS}.email"):
         any_screen.open(name)
-        assert page.evaluate(CUT_NAMES) == []
+        assert page.evaluate(CUT_NAMES) == page.evaluate(COVERED) == []
         assert page.evaluate(SMALLEST_TEXT) >= 10
         assert within(page.locator("[aria-current]"), page.locator("#canvas"))
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
@@ -297,6 +306,9 @@ def test_the_edge_of_an_export_says_what_lies_outside(chromium, filled):
         chosen = viewer.open(f"{USERS}.email").page.get_by_label("Chosen column")
         expect(chosen).to_contain_text("More may read it, outside this file.")
         expect(chosen).not_to_contain_text("Nothing is known")
+        page.get_by_label("Search", exact=True).fill("#pii")
+        expect(page.locator("#search-doubt")).to_contain_text("of the store's 3,602 datasets")
+        page.keyboard.press("Escape")
         viewer.click("Impact")
         expect(page.locator("#impact .problem")).to_contain_text("39 more nodes")
         viewer.open(first["dataset"], view="impact")

@@ -39,6 +39,13 @@ class Viewer:
     def labels(self, selector):
         return set(self.page.locator(selector).evaluate_all("all => all.map(one => one.ariaLabel)"))
 
+    def lines(self):
+        """The names at the ends of each line that is drawn."""
+        ends = self.page.locator(".edge").evaluate_all("""all => all.map(({ dataset }) =>
+          [dataset.source, dataset.target].map(
+            (id) => document.querySelector(`[data-id="${id}"]`).ariaLabel))""")
+        return set(map(tuple, ends))
+
     def tab(self, name):
         self.page.get_by_role("tab", name=name).click()
         return self.page.get_by_role("tabpanel")

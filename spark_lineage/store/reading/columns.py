@@ -162,8 +162,9 @@ def _arrives(hop: Hop, column: Column) -> bool:
 
 
 def edge_json(crossing: Crossing, nodes: Mapping[Dataset, StoredNode]) -> Json:
+    """`through` is the column of the nearest view, where the source is read by way of views."""
     source, target, edge = crossing
-    return {
+    found = {
         "source": column_id(nodes[source.dataset], source.path),
         "target": column_id(nodes[target.dataset], target.path),
         "kind": "location" if edge.kind == "folder" else edge.kind,
@@ -172,6 +173,19 @@ def edge_json(crossing: Crossing, nodes: Mapping[Dataset, StoredNode]) -> Json:
         "possible": edge.possible,
         "process": edge.process or None,
     }
+    if edge.via and (nearest := edge.via[0]).path and nearest.dataset in nodes:
+        found["through"] = column_id(nodes[nearest.dataset], nearest.path)
+    return found
+
+
+def _once_each(edges: Iterable[Json]) -> list[Json]:
+    """Of edges that differ only in their views, one that passes none is kept."""
+    found: dict[tuple[object, ...], Json] = {}
+    for edge in edges:
+        key = tuple(value for name, value in edge.items() if name != "through")
+        if key not in found or "through" not in edge:
+            found[key] = edge
+    return list(found.values())
 
 
 def _renaming(card: Json) -> Json:
@@ -209,7 +223,7 @@ def _answer(
             }
             for column, hop in hops.items()
         ],
-        "edges": list({tuple(edge.values()): edge for edge in edges}.values()),
+        "edges": _once_each(edges),
         "datasets": [found[node.pk] for node in datasets if node.pk in found],
         "processes": [found[node.pk] for node in processes],
         "truncated": truncated,

@@ -3,7 +3,7 @@
 import { reveal } from "./camera.js";
 import { forgetMoves } from "./moves.js";
 import { chooseTab, unfold } from "./pane.js";
-import { elementOf, fitAll, frame, scene, wholeInView } from "./scene.js";
+import { elementOf, fitAll, frame, inView, scene, wholeInView } from "./scene.js";
 import { searchFor } from "./search.js";
 import { MORE_AT_ONCE } from "./shape.js";
 import { browsing } from "./sizes.js";
@@ -35,8 +35,14 @@ export function actionsOn(page) {
     tour: () => startTour(page, actions),
     async select(id) {
       if (page.loaded.overview) unfold(Boolean(id));
+      const seen = inView();
       await change({ selected: id }, { anchor: id ?? "root" });
-      if (id && elementOf(id)) reveal(elementOf(id));
+      if (!id || !elementOf(id)) return;
+      // The pane may have opened over some nodes. The last to be revealed matters most.
+      for (const ids of [seen, seen.filter((one) => one === scene.subject), [id]]) {
+        const elements = ids.map(elementOf).filter(Boolean);
+        if (elements.length) reveal(...elements);
+      }
     },
     toggleColumns(id) {
       const { open } = page.state;

@@ -48,14 +48,17 @@ export function countUnseen(boxes) {
   });
 }
 
-/** How far an element must move to be in view. */
-export function overflowOf(element) {
-  const [inner, outer] = [element, canvas.node()].map((one) => one.getBoundingClientRect());
+/** How far some elements must move to be in view. If they cannot all be, it shows their start. */
+export function overflowOf(...elements) {
+  const [outer, ...inner] = [canvas.node(), ...elements].map((one) => one.getBoundingClientRect());
   const shift = (low, high) =>
-    Math.max(outer[low] + 16 - inner[low], Math.min(0, outer[high] - 16 - inner[high]));
+    Math.max(
+      outer[low] + 16 - d3.min(inner, (box) => box[low]),
+      Math.min(0, outer[high] - 16 - d3.max(inner, (box) => box[high])),
+    );
   return [shift("left", "right"), shift("top", "bottom")];
 }
 
-export function reveal(element) {
-  panBy(...overflowOf(element).map((distance) => distance / scale()));
+export function reveal(...elements) {
+  panBy(...overflowOf(...elements).map((distance) => distance / scale()));
 }

@@ -3,7 +3,17 @@
 import { classes, el, icon, iconButton, pager } from "./dom.js";
 import { MORE_AT_ONCE } from "./shape.js";
 import { PAGE, ROW } from "./sizes.js";
-import { chip, count, iconOf, marksOf, tagChip, titleOf, touchedBy } from "./words.js";
+import {
+  chip,
+  count,
+  hiddenBeside,
+  iconOf,
+  kindsOf,
+  marksOf,
+  tagChip,
+  titleOf,
+  touchedBy,
+} from "./words.js";
 
 /** `look` has the node's box, detail, lit columns and marks. */
 export function nodeElement(node, look, actions) {
@@ -56,33 +66,14 @@ function head(node, { box, lit }, content, actions) {
   return el("div.head", attributes, content, node.type === "dataset" && !node.unknown && opener);
 }
 
-/** "3 jobs", "2 datasets", or both. On a path, those that get no value are counted apart. */
-function kindsOf(nodes) {
-  const kind = ({ type, value }) => (type === "process" ? "job" : value === false ? "" : "dataset");
-  const said = ([noun, { length }]) =>
-    noun ? count(length, noun) : `${length.toLocaleString()} indirect`;
-  return d3.groups(nodes, kind).map(said).join(", ");
-}
-
 /** Counts the next nodes that are not drawn. Those that an exported file lacks cannot be shown. */
 function more(node, side, actions) {
-  const [outside, held] = [true, false].map((is) =>
-    node.hidden[side].filter((one) => Boolean(one.outside) === is),
-  );
+  const { outside, held, text } = hiddenBeside(node, side);
   const where = side === "inputs" ? "upstream" : "downstream";
   const lacking =
     outside.length > 0 && `${kindsOf(outside)} ${where}, which this file does not hold`;
-  if (!held.length) {
-    const text = node.type === "process" ? "" : " not in file";
-    return (
-      lacking &&
-      el(
-        "span.more.outside",
-        { class: side, title: lacking },
-        outside.length.toLocaleString() + text,
-      )
-    );
-  }
+  if (!held.length)
+    return lacking && el("span.more.outside", { class: side, title: lacking }, text);
   const next = held.length > MORE_AT_ONCE ? `Show the next ${MORE_AT_ONCE}` : "Show all";
   const attributes = {
     class: classes(side, held.every((one) => one.value === false) && "lesser"),
@@ -91,9 +82,7 @@ function more(node, side, actions) {
     "data-key": `${node.id} ${side}`,
     onclick: () => actions.expand(node.id, side, held),
   };
-  // All that is next to a job is a dataset, and there is little room beside a circle.
-  const text = node.type === "process" ? held.length.toLocaleString() : kindsOf(held);
-  return el("button.more", attributes, `+${text}`);
+  return el("button.more", attributes, text);
 }
 
 function columns(node, look, actions) {

@@ -1,11 +1,13 @@
 // What the pane says of the chosen column.
 
+import { disagreementOn } from "./agreement.js";
 import { el, fill, icon, list } from "./dom.js";
 import { summary } from "./saving.js";
 import {
   breakable,
   columnName,
   count,
+  endOf,
   everyColumn,
   link,
   place,
@@ -45,15 +47,16 @@ function writer(detail, [id, edges], { path, details, actions }) {
   function source([column, some]) {
     const [dataset, field] = [datasets.get(splitColumn(column)[0]), splitColumn(column)[1]];
     const how = new Set(some.map((edge) => (edge.possible ? "possibly" : plain(edge.subtype))));
-    const name =
+    const label =
       dataset && field
         ? link(breakable(columnName(dataset, field)), () => actions.chooseColumn(column))
         : (dataset?.name ?? "an unknown input");
-    return el("li.entry", {}, name, el("span.end", {}, [...how].join(", ")));
+    return el("li.entry", {}, label, el("span.end", {}, [...how].join(", ")));
   }
-  const process = details.get(id)?.process;
+  const { process, agreement } = details.get(id) ?? {};
+  const [, name] = splitColumn(path.root);
   const written = everyColumn(process?.columns ?? []).find(
-    (one) => one.dataset === detail.name && writtenName(one) === splitColumn(path.root)[1],
+    (one) => one.dataset === detail.name && writtenName(one) === name,
   );
   const where = process && (place(written?.origin) || place(process.origin) || process.job);
   const sources = d3.groups(
@@ -72,12 +75,13 @@ function writer(detail, [id, edges], { path, details, actions }) {
     others.length > FEW
       ? [list(values), el("details", {}, heading, list(others))]
       : list([...values, ...others]),
+    disagreementOn(agreement, [name, columnName(detail, name)]),
     where &&
       el(
         "p.muted",
-        {},
+        { title: where },
         "Written by ",
-        link(breakable(where), () => actions.select(id)),
+        link(breakable(endOf(where)), () => actions.select(id)),
       ),
   ];
 }

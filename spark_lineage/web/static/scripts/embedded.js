@@ -19,7 +19,7 @@ function held(item, what) {
   return item;
 }
 
-export function embedded({ pool, states, histories, events, truncated, unknown }) {
+export function embedded({ pool, states, histories, events, truncated, total, pruned, unknown }) {
   function stateAt(at) {
     const state = states.findLast((one) => !at || one.at <= at);
     if (!state) throw new Error(`This file holds no lineage from before ${when(states[0].at)}.`);
@@ -43,9 +43,16 @@ export function embedded({ pool, states, histories, events, truncated, unknown }
     return { ...history, ...lists, runs: then("runs", "at") };
   }
 
+  const sizes = [states.at(-1).nodes.length, total];
+  const [some, all] = sizes.map((number) => number?.toLocaleString());
+  const part =
+    (truncated || sizes[0] < total) &&
+    `This file holds ${some} of the store's ${all} datasets and jobs.`;
+
   return {
-    notices: truncated ? ["This file stops at its cap of 5,000 nodes: the store has more."] : [],
-    moments: async () => states.map((state) => state.at),
+    part,
+    notices: truncated ? [part] : [],
+    moments: async () => ({ moments: states.map((state) => state.at), ...pruned }),
     trace: async (column, at) => trace(entriesAt(at), found(column, at), unknown),
     impact: async (node, { at }) => impactOf(entriesAt(at), found(node, at), stateAt(at).doubts),
     overview: async (at) => pool[stateAt(at).overview],

@@ -27,9 +27,13 @@ export function search(entries, text, { deleted, limit, offset = 0 }) {
     (one) => one.name.length,
     (one) => one.name,
   );
+  const outputs = ({ id }) =>
+    entries.get(id).downstream.flatMap(([other]) => entries.get(other)?.detail.name ?? []);
+  const withOutputs = (one) => (one.type === "process" ? { ...one, writes: outputs(one) } : one);
   const total = (kind) => [kind, found.filter((one) => one.type === kind).length];
   return {
-    results: found.slice(offset, offset + limit),
+    results: found.slice(offset, offset + limit).map(withOutputs),
+    tags_truncated: cards.some((card) => card.tags_truncated) && found.some(tagged),
     total: found.length,
     totals: Object.fromEntries(KINDS.map(total)),
   };

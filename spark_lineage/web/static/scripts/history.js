@@ -1,7 +1,7 @@
 // The details pane's other tabs: runs, versions and the raw event.
 
 import { el, fill, keepingFocus, list, pager, section, showDialog } from "./dom.js";
-import { chip, count, link, plain, statusChip, when } from "./words.js";
+import { chip, count, duration, link, plain, statusChip, when } from "./words.js";
 
 const PAGE = 50;
 let place = {};
@@ -12,7 +12,8 @@ const earlier = (number) =>
 /** A page of the runs up to the time that is shown. */
 export async function runs(detail, { ask, state: { at }, showEvent }) {
   function entry(run) {
-    const took = `${((run.ended - run.started) / 1000).toFixed(1)} s`;
+    // A run of which only one event came has no known length.
+    const took = run.ended > run.started && duration(run.ended - run.started);
     const notes = [
       detail.type === "dataset" && run.job,
       run.rows != null && count(run.rows, "row"),
@@ -32,6 +33,7 @@ export async function runs(detail, { ask, state: { at }, showEvent }) {
   async function turn(offset) {
     place = { id: detail.id, at, offset };
     const page = await ask("runs", detail.id, { at, offset, limit: PAGE });
+    const { pruned_before: horizon } = await ask("moments");
     const none = `No run was seen${detail.type === "dataset" ? " to write it" : ""}${at ? " by then" : ""}.`;
     keepingFocus(() =>
       fill(
@@ -40,6 +42,7 @@ export async function runs(detail, { ask, state: { at }, showEvent }) {
         list(page.runs.map(entry)) || (!page.absent && el("p.muted", {}, none)),
         page.absent > 0 &&
           el("p.muted", {}, `This file leaves out ${count(page.absent, "earlier run")}.`),
+        horizon && el("p.muted", {}, `Runs before ${when(horizon)} were pruned.`),
       ),
     );
   }

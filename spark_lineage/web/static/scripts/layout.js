@@ -56,7 +56,7 @@ export function stack(boxes, { edges, subject }) {
     (one) => graph.node(one).y,
   )) {
     Object.assign(boxes.get(id), { x: 0, y, width });
-    y += boxes.get(id).height + 28;
+    y += boxes.get(id).height + 30;
   }
   return new Map();
 }
@@ -89,7 +89,7 @@ function arranged(boxes, edges, upright) {
   graph.setGraph(
     upright
       ? { rankdir: "TB", ranksep: 40, nodesep: 16, edgesep: 10 }
-      : { rankdir: "LR", ranksep: some((box) => box.radius) ? 40 : 68, nodesep: 26, edgesep: 8 },
+      : { rankdir: "LR", ranksep: some((box) => box.radius) ? 40 : 68, nodesep: 28, edgesep: 8 },
   );
   for (const [id, { width, height }] of boxes) graph.setNode(id, { width, height });
   for (const { source, target, weight = 1 } of edges) graph.setEdge(source, target, { weight });

@@ -4,7 +4,7 @@ import { databaseShape } from "./databases.js";
 import { pathShape } from "./path.js";
 import { graphShape } from "./shape.js";
 import { limitTexts } from "./state.js";
-import { count, splitColumn } from "./words.js";
+import { count, splitColumn, when } from "./words.js";
 
 // A layout of more than this takes seconds, and could not be read.
 const CAPS = { everything: 40, around: 400 };
@@ -48,10 +48,16 @@ export function loader(source) {
     const path =
       state.column &&
       (await ask("trace", state.column, state.at).catch(({ message }) => !notices.push(message)));
-    if (path?.truncated) notices.push(`The path is cut at ${count(path.nodes.length, "column")}.`);
+    if (path?.truncated) {
+      notices.push(
+        `The path is cut at ${count(path.nodes.length, "column")}. Its impact lists all that is downstream.`,
+      );
+    }
     if (path) return { root: graph.root, path, shape: pathShape(path, graph.root, state) };
     if (graph.truncated) {
-      notices.push(`The graph stops at ${CAPS.around} nodes. Lower the depth, or list its impact.`);
+      notices.push(
+        `The graph stops at ${CAPS.around} nodes, and each + counts the next. Its impact has no cap.`,
+      );
     }
     return { root: graph.root, shape: graphShape(graph, state) };
   }
@@ -59,6 +65,12 @@ export function loader(source) {
   async function load(state) {
     if (!detailsByTime.has(state.at)) detailsByTime.set(state.at, new Map());
     const always = { details: detailsByTime.get(state.at), notices: [...source.notices] };
+    const { pruned_before: horizon } = state.at ? await ask("moments") : {};
+    if (state.at < horizon) {
+      always.notices.push(
+        `Runs before ${when(horizon)} were pruned, so this time may lack lineage.`,
+      );
+    }
     try {
       if (state.node) return { ...always, ...(await centred(state, always.notices)) };
     } catch (error) {
@@ -68,16 +80,19 @@ export function loader(source) {
         `${error.message.replace(/[.?]?$/, (end) => end || ".")} Here is ${instead}.`,
       );
     }
+    if (source.part && !source.notices.length) always.notices.push(source.part);
     return { ...always, ...(await everything(state)) };
   }
 
-  /** The details of the datasets in view, of what is selected, and of what writes the column. */
+  /** The details of what is selected, of what writes the column, and of nodes that may have marks. */
   async function complete({ root, shape, path, details }, state) {
-    const datasets = [...(shape?.nodes.values() ?? [])].filter((node) => node.type === "dataset");
+    const marked = [...(shape?.nodes.values() ?? [])].filter(
+      (node) => node.type === "dataset" || node.evidence === "observed",
+    );
     const writers = (path?.edges ?? []).filter((edge) => edge.target === path.root);
     const wanted = new Set([
       ...[root, state.selected, state.column && splitColumn(state.column)[0]],
-      ...datasets.map((node) => node.id),
+      ...marked.map((node) => node.id),
       ...writers.map((edge) => edge.process),
     ]);
     const missing = [...wanted].filter((id) => id && !details.has(id));

@@ -7,7 +7,7 @@ import { showImpact } from "./impact.js";
 import { wireKeyboard } from "./keyboard.js";
 import { watch } from "./live.js";
 import { loader } from "./loading.js";
-import { showPane } from "./pane.js";
+import { chooseTab, showPane } from "./pane.js";
 import { wirePointer } from "./pointer.js";
 import { draw, frame } from "./scene.js";
 import { wireSearch } from "./search.js";
@@ -102,11 +102,14 @@ function change(changes, { anchor, inPlace } = {}) {
 /** For an address that names a column where a node is expected. */
 function openOnColumn(column) {
   const [node] = splitColumn(column);
+  chooseTab("Overview");
   return change({ node, selected: node, column }, { inPlace: true });
 }
 
 async function showMoments() {
-  if (!page.loaded.error) showToolbar(page.state, await source.moments().catch(() => []));
+  if (page.loaded.error) return;
+  const { moments = [] } = await ask("moments").catch(() => ({}));
+  showToolbar(page.state, moments);
 }
 
 wireToolbar(actions);

@@ -1,11 +1,13 @@
 // The details pane's first tab: a dataset's schema, or a process's query.
 
+import { agreementOf } from "./agreement.js";
 import { chosenColumn } from "./column.js";
 import { el, facts, list, section } from "./dom.js";
 import {
   breakable,
   chip,
   count,
+  endOf,
   everyColumn,
   isPosition,
   place,
@@ -13,6 +15,7 @@ import {
   splitColumn,
   tagChip,
   touchedBy,
+  UNSURE_OF_TAGS,
   when,
   writtenName,
 } from "./words.js";
@@ -20,7 +23,9 @@ import {
 const MOST_COLUMNS = 500;
 
 export function overview(detail, context) {
-  return detail.type === "process" ? processOverview(detail) : datasetOverview(detail, context);
+  return detail.type === "process"
+    ? processOverview(detail, context)
+    : datasetOverview(detail, context);
 }
 
 function gapsOf(gaps) {
@@ -67,7 +72,7 @@ function datasetOverview(detail, context) {
       splitColumn(context.path.root)[0] === detail.id &&
       chosenColumn(detail, context),
     gapsOf(detail.gaps),
-    detail.tags_truncated && el("p.problem", {}, "Too much lies upstream to be sure of every tag."),
+    detail.tags_truncated && el("p.problem", {}, UNSURE_OF_TAGS),
     section(detail.has_schema ? "Schema" : "Known columns", [columns, rest(detail.columns)]),
     section(
       "About",
@@ -84,23 +89,7 @@ function datasetOverview(detail, context) {
   ];
 }
 
-/** Where a job's source and its runs tell different stories. */
-function agreementOf(agreement) {
-  if (!agreement) return null;
-  const side = (label, value) => el("span.below", {}, el("b", {}, label), " ", value ?? "nothing");
-  const difference = ({ fact, declared, observed }) =>
-    el(
-      "li.entry",
-      {},
-      el("b", {}, fact),
-      side("In the source:", declared),
-      side("In the run:", observed),
-    );
-  const same = el("p.muted", {}, "The latest run did what the source says.");
-  return section("Source and run", list(agreement.differences.map(difference)) || same);
-}
-
-function processOverview({ process, id, namespace, agreement, retired }) {
+function processOverview({ process, id, namespace, agreement, retired }, context) {
   const names = (datasets = []) =>
     datasets.length > 0 && datasets.map(({ name }) => el("div", {}, breakable(name)));
   const sources = (some) =>
@@ -112,7 +101,7 @@ function processOverview({ process, id, namespace, agreement, retired }) {
       {},
       el("b", {}, writtenName(column)),
       column.incomplete && chip("incomplete", "gap"),
-      el("span.end", {}, place(column.origin)),
+      column.origin?.file && el("span.end", {}, endOf(place(column.origin), 0)),
       column.expression && el("code.below", {}, column.expression),
       el(
         "span.below",
@@ -123,7 +112,7 @@ function processOverview({ process, id, namespace, agreement, retired }) {
   const influences = d3.groups(process.influences, (source) => plain(source.subtype));
   return [
     facts([
-      ["Code", place(process.origin)],
+      ["Code", place(process.origin) || agreement?.declared.origin],
       ["Job", process.job],
       ["Namespace", namespace],
       ["Retired", retired && when(retired)],
@@ -132,7 +121,7 @@ function processOverview({ process, id, namespace, agreement, retired }) {
       ["Writes", names(process.outputs)],
       ["Id", el("code", {}, id)],
     ]),
-    agreementOf(agreement),
+    agreementOf(agreement, context),
     gapsOf(process.gaps),
     section("Query", process.sql && el("pre", {}, process.sql)),
     section("Columns", [list(columns.slice(0, MOST_COLUMNS).map(entry)), rest(columns)]),

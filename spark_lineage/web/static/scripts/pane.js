@@ -83,8 +83,9 @@ function subjectOf(context) {
   }
   const detail = !context.impact && details.get(state.selected);
   if (!detail) return null;
+  const evidence = detail.agreement ? "declared and observed" : detail.evidence;
   const kinds =
-    detail.type === "process" ? [detail.engine, detail.evidence] : [detail.kind, detail.category];
+    detail.type === "process" ? [detail.engine, evidence] : [detail.kind, detail.category];
   const chips = [kinds.filter(Boolean).map((kind) => chip(plain(kind))), marksOf(detail, detail)];
   const centre = iconButton("crosshair", "Centre the graph on it", () => actions.centre(detail.id));
   return {

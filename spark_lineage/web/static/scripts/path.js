@@ -2,6 +2,7 @@
 // joins is drawn while there is room, and all the rest is counted on the card that it hangs from.
 
 import { edgeKey, SIDES, sameData } from "./shape.js";
+import { withoutShortcuts } from "./views.js";
 import { splitColumn } from "./words.js";
 
 // On each side: how many datasets one leads to, how many are drawn, and how many are still few.
@@ -54,7 +55,7 @@ export function pathShape(path, root, state) {
 function stepsOf(path, side, isHidden) {
   const [near, far] = side === "upstream" ? ["target", "source"] : ["source", "target"];
   const from = d3.group(
-    path.edges.filter((edge) => edge.side === side),
+    withoutShortcuts(path.edges.filter((edge) => edge.side === side)),
     (edge) => edge[near],
   );
   const leaving = (column) =>

@@ -38,7 +38,13 @@ export function draw({ shape = NOTHING, details }, state, actions, anchor) {
   const looks = new Map(
     [...nodes.keys()].map((id) => [
       id,
-      { detail: details.get(id), lit: lit?.get(id), open: state.open.includes(id), upright: down },
+      {
+        detail: details.get(id),
+        lit: lit?.get(id),
+        open: state.open.includes(id),
+        upright: down,
+        root: id === shape.root,
+      },
     ]),
   );
   const boxes = new Map([...nodes].map(([id, node]) => [id, boxOf(node, looks.get(id))]));
@@ -52,9 +58,8 @@ export function draw({ shape = NOTHING, details }, state, actions, anchor) {
   const order = d3.sort(nodes.keys(), ...(down ? ["y", "x"] : ["x", "y"]).map(place));
   const elements = order.map((id) => {
     const side = id !== lead && Object.keys(family).find((name) => family[name].has(id));
-    const root = id === shape.root;
-    const marks = classes(side, root && "root", id === state.selected && "selected");
-    const look = { ...looks.get(id), box: boxes.get(id), root, chosen: state.column, marks };
+    const marks = classes(side, id === shape.root && "root", id === state.selected && "selected");
+    const look = { ...looks.get(id), box: boxes.get(id), chosen: state.column, marks };
     return nodeElement(nodes.get(id), look, actions);
   });
   keepingFocus(() => fill(byId("nodes"), elements));
@@ -99,9 +104,13 @@ export function frame() {
   fit(bounds, { least, centre: scene.boxes.get(scene.subject) });
 }
 
-export const wholeInView = () =>
-  scale() >= LEGIBLE &&
-  [...byId("nodes").children].every((node) => overflowOf(node).every((distance) => !distance));
+/** The ids of the nodes that are wholly in view. */
+export const inView = () =>
+  [...byId("nodes").children]
+    .filter((node) => overflowOf(node).every((distance) => !distance))
+    .map((node) => node.dataset.id);
+
+export const wholeInView = () => scale() >= LEGIBLE && inView().length === scene.boxes.size;
 
 function tellUnseen() {
   const unseen = countUnseen(scene.boxes.values());

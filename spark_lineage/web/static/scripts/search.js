@@ -1,7 +1,16 @@
 // The search box.
 
 import { byId, el, fill } from "./dom.js";
-import { breakable, chip, count, iconOf, nameOf, tagChip } from "./words.js";
+import {
+  breakable,
+  chip,
+  count,
+  iconOf,
+  nameOf,
+  tagChip,
+  UNSURE_OF_TAGS,
+  writing,
+} from "./words.js";
 
 const [LIMIT, PAUSE] = [24, 150];
 const NOUNS = { dataset: "dataset", column: "column", process: "job" };
@@ -11,7 +20,7 @@ function resultElement(found, index, actions) {
     "button.result",
     { role: "option", id: `found-${index}`, tabindex: -1, onclick: () => actions.jumpTo(found.id) },
     iconOf(found),
-    el("span", {}, breakable(nameOf(found))),
+    el("span", { title: found.origin }, breakable(nameOf(found)), writing(found)),
     found.tags?.map((tag) => tagChip(tag)),
     found.deleted && chip("deleted"),
     found.retired && chip("retired"),
@@ -70,6 +79,7 @@ export function wireSearch(page, actions) {
           found.map((one, index) => resultElement(one, index, actions)),
         );
         fill(byId("search-total"), answer.error?.message ?? totalsOf(answer, found.length));
+        fill(byId("search-doubt"), answer.tags_truncated ? UNSURE_OF_TAGS : page.source.part);
         more.hidden = !(found.length < answer.total);
         open(true);
         activate(Math.min(earlier.length, found.length - 1));

@@ -67,7 +67,7 @@ export const served = {
   runs: (node, question) => get("runs", { node, ...question }),
   revision: async () => (await get("revision", {}, { quiet: true })).revision,
   event: (id) => get(`events/${id}`),
-  moments: async () => (await get("moments")).moments,
+  moments: () => get("moments"),
   async details(ids, at) {
     const batches = d3
       .range(0, ids.length, IDS_AT_ONCE)

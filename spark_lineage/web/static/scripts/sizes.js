@@ -1,7 +1,7 @@
 // The sizes of nodes and the rows that they show. styles/graph.css has the same heights and fonts.
 
 import { widthOf, wrapped } from "./text.js";
-import { count, marksOf, titleOf } from "./words.js";
+import { count, hiddenBeside, marksOf, titleOf } from "./words.js";
 
 export const [ROW, PAGE] = [24, 10];
 const FONTS = {
@@ -15,22 +15,27 @@ const FONTS = {
 const [LINE, HEAD_PADDING, BESIDE_TITLE] = [16, 18, 82];
 const [NARROWEST, WIDEST_TITLE, WIDEST_ROW, WIDEST_JOB] = [150, 190, 300, 146];
 const [SIEVE, PADDING, PAGER, RADIUS, OVERHANG] = [32, 4, 26, 17, 4];
-const [WIDEST_DATABASE, FEW_INDIRECT] = [176, 3];
+const [WIDEST_DATABASE, FEW_INDIRECT, MARKED] = [176, 3, 36];
 
 /** What each opened dataset's search box holds, and its page. */
 export const browsing = new Map();
 
-export function boxOf(node, { detail, lit = new Map(), open, upright } = {}) {
-  if (node.type === "process") return processBox(node, upright);
+export function boxOf(node, { detail, lit = new Map(), open, upright, root } = {}) {
   if (node.type === "database") return databaseBox(node);
+  const chips = [...marksOf(node, detail).map((mark) => mark.textContent), root && "current"];
+  const marks = d3.sum(chips, widthOfChip);
+  if (node.type === "process") return processBox(node, upright, marks);
   const [where, what] = titleOf(node);
   const title = [
     wrapped(where, FONTS.where, WIDEST_TITLE),
     wrapped(what, FONTS.name, WIDEST_TITLE),
   ];
   const head = HEAD_PADDING + LINE * d3.sum(title, ({ lines }) => lines.length);
-  const marks = d3.sum(marksOf(node, detail), (mark) => widthOf(mark.textContent, FONTS.chip) + 28);
-  const width = Math.max(NARROWEST, BESIDE_TITLE + d3.max(title, (part) => part.width), marks + 12);
+  const [inputs, outputs] = ["inputs", "outputs"].map((side) =>
+    widthOfChip(hiddenBeside(node, side).text),
+  );
+  const rims = upright ? [inputs + marks, outputs] : [marks + 12, inputs + outputs];
+  const width = Math.max(NARROWEST, BESIDE_TITLE + d3.max(title, (part) => part.width), ...rims);
   const box = { title, head, width, height: head, middle: head / 2, rows: [], open };
   const known = detail?.columns ?? [];
   const names = new Set(known.map((column) => column.name));
@@ -38,6 +43,8 @@ export function boxOf(node, { detail, lit = new Map(), open, upright } = {}) {
   const all = [...known, ...unlisted.map((name) => ({ name, depth: 0, tags: [] }))];
   return open ? opened(box, all, lit, browsing.get(node.id)) : onPath(box, all, lit);
 }
+
+const widthOfChip = (text) => (text ? widthOf(text, FONTS.chip) + 22 : 0);
 
 /** The name, with the size beside it. */
 function databaseBox(node) {
@@ -53,17 +60,19 @@ function databaseBox(node) {
   };
 }
 
-/** The operation stands above the circle, and the job below it. Both may overhang the box. */
-function processBox(node, upright) {
+/** The marks and the operation stand above the circle, and the job below. They may overhang the box. */
+function processBox(node, upright, marks) {
   const [where, what] = titleOf(node);
   const title = [wrapped(what, FONTS.job, Infinity), wrapped(where, FONTS.job, WIDEST_JOB)];
   const below = (LINE - 2) * title[1].lines.length;
-  const [widest, above] = [d3.max(title, (part) => part.width), upright ? LINE : below + 6];
+  const widest = d3.max([...title.map((part) => part.width), marks]);
+  const half = Math.max(below + 6, marks ? MARKED : 0);
+  const above = upright ? (marks ? MARKED : LINE) : half;
   return {
     title,
     radius: upright ? null : RADIUS,
     width: Math.max(2 * RADIUS, upright ? Math.max(widest, 110) : widest - 2 * OVERHANG),
-    height: above + 2 * RADIUS + below + 6,
+    height: above + 2 * RADIUS + (upright ? below + 6 : half),
     middle: above + RADIUS,
   };
 }

@@ -40,12 +40,12 @@ export function showTrail(loaded, state, actions) {
   );
 }
 
-function drawnOf({ shape, overview }) {
+function drawnOf({ shape, overview, path }) {
   if (!shape?.total) return null;
   const some = (drawn, all, noun) => (drawn < all ? `${drawn} of ` : "") + count(all, noun);
   return overview
     ? `${some(shape.nodes.size, shape.total, "database")}, ${some(shape.edges.size, shape.flows, "flow")}`
-    : `${some(shape.nodes.size, shape.total, "dataset")} on its path`;
+    : `${some(shape.nodes.size, shape.total, "dataset")}${path.truncated ? " or more" : ""} on its path`;
 }
 
 export function showEmpty({ error, shape, impact }, state, actions) {

@@ -21,6 +21,8 @@ const ENGINES = {
 
 const [LONGEST_FOLDER, LONGEST_FILE] = [44, 60];
 
+export const UNSURE_OF_TAGS = "Too much lies upstream to be sure of every tag.";
+
 const lookUp = (table, key) => (Object.hasOwn(table, key) ? table[key] : null);
 
 export function iconOf(node) {
@@ -37,6 +39,12 @@ export const count = (number, noun) =>
 
 export const when = (time, timeStyle = "medium") =>
   new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle });
+
+export function duration(milliseconds) {
+  const [seconds, minutes] = [milliseconds / 1000, Math.round(milliseconds / 60_000)];
+  if (seconds < 120) return `${seconds.toFixed(1)} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
 
 export const sizeOf = ({ kind, size }) => count(size, lookUp(NOUNS, kind) ?? "dataset");
 
@@ -138,9 +146,30 @@ export function marksOf(node, detail) {
         "Some lineage is unknown",
       ),
     detail?.agreement?.differences.length > 0 &&
-      chip("differs", "gap", "Its runs and its source disagree"),
+      chip("differs from source", "gap", "Its latest run and its source disagree"),
     ...[...tags].map((name) => chip([icon("tag"), name], "tag", "Some columns have this tag")),
   ].filter(Boolean);
+}
+
+/** "3 jobs", "2 datasets", or both. On a path, those that get no value are counted apart. */
+export function kindsOf(nodes) {
+  const kind = ({ type, value }) => (type === "process" ? "job" : value === false ? "" : "dataset");
+  const said = ([noun, { length }]) =>
+    noun ? count(length, noun) : `${length.toLocaleString()} indirect`;
+  return d3.groups(nodes, kind).map(said).join(", ");
+}
+
+/** A node's next nodes that are not drawn, held by the page or not, and the text that counts them. */
+export function hiddenBeside(node, side) {
+  const [outside, held] = [true, false].map((is) =>
+    node.hidden[side].filter((one) => Boolean(one.outside) === is),
+  );
+  // All that is next to a job is a dataset, and there is little room beside a circle.
+  const brief = node.type === "process";
+  const text = held.length
+    ? `+${brief ? held.length.toLocaleString() : kindsOf(held)}`
+    : outside.length > 0 && outside.length.toLocaleString() + (brief ? "" : " not in file");
+  return { outside, held, text };
 }
 
 // A value that is written to a table of unknown columns goes by its position, as "#0".

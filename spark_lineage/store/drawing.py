@@ -31,15 +31,16 @@ def draw(answer: Json, form: str, direction: Direction) -> str:
     return "\n".join(lines) + "\n"
 
 
-def job_name(node: Json) -> str:
-    """With its namespace, since two producers' jobs may be called the same."""
-    where = f" in {node['namespace']}" if node.get("namespace") else ""
+def job_name(node: Json, *, project: bool = True) -> str:
+    """With its namespace, as two jobs may have one name. A declared one's is its project."""
+    said = node.get("namespace") and (project or node["evidence"] != "declared")
+    where = f" in {node['namespace']}" if said else ""
     return f"{node['operation']} {node['origin'] or node['name']}{where}"
 
 
 def label(node: Json) -> str:
     """A node's name, on one line."""
-    text = job_name(node) if node["type"] == "process" else node["name"]
+    text = job_name(node, project=False) if node["type"] == "process" else node["name"]
     notes = [
         node["type"] == "column"
         and not node["column"]

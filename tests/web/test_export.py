@@ -1,10 +1,12 @@
 import json
 import re
+from functools import partial
 
 from click.testing import CliRunner
 
 from spark_lineage.cli.main import cli
 from spark_lineage.store import Store
+from spark_lineage.store.reading import nodes
 from spark_lineage.web.export import page_of
 from tests.support.stores import copy
 from tests.web import sample
@@ -35,6 +37,14 @@ def test_export_of_one_table_holds_only_its_lineage(tmp_path):
     assert result.exit_code == 0, result.output
     assert names_in(file.read_text("utf-8")) == {"raw.a", "ours", "mart.b"}
     assert "hr.pay" not in file.read_text("utf-8")
+
+
+def test_a_file_that_is_cut_gives_the_true_total(monkeypatch, caplog):
+    monkeypatch.setattr(nodes, "everything", partial(nodes.everything, cap=4))
+    page = page_of(copy("raw.a", f"mart.t{n}") for n in range(5))
+    assert len(names_in(page)) <= 4
+    assert '"truncated":true,"total":11' in page
+    assert "the store has 11" in caplog.text
 
 
 def test_parse_writes_the_same_page(tmp_path):

@@ -115,6 +115,13 @@ def test_names_are_whole_and_a_path_is_legible_and_uncovered(any_screen):
     expect(page.locator("#unseen")).to_be_hidden()
 
 
+def test_on_a_phone_the_details_unfold_and_leave_their_node_in_view(chromium, address):
+    with viewing(chromium, address, PHONE, has_touch=True) as viewer:
+        page = viewer.open(f"{LONG}.revenue").click("Show or hide the details").page
+        expect(page.get_by_label("Chosen column")).to_be_visible()
+        assert within(page.locator(".node.selected"), page.locator("#canvas"))
+
+
 def test_a_path_counts_all_that_it_does_not_draw(viewer):
     page = viewer.open(f"{USERS}.email").page
     expect(page.get_by_label("Chosen column")).to_contain_text("45 columns (45 direct) in 45 data")

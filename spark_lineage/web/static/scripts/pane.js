@@ -1,5 +1,6 @@
 // The details pane.
 
+import { reveal } from "./camera.js";
 import { allDatabases, databaseCards, oneDatabase } from "./databases.js";
 import { byId, el, fill, icon, iconButton, keepingFocus } from "./dom.js";
 import { rawEvent, runs, versions } from "./history.js";
@@ -135,7 +136,11 @@ export async function showPane(context) {
 }
 
 function header(picture, name, chips, tools) {
-  const fold = iconButton("chevron-down", "Show or hide the details", () => unfold(), {
+  function toggle(is) {
+    unfold(is);
+    for (const node of document.querySelectorAll(".node.selected")) reveal(node);
+  }
+  const fold = iconButton("chevron-down", "Show or hide the details", () => toggle(), {
     class: "fold",
   });
   return el(
@@ -144,7 +149,7 @@ function header(picture, name, chips, tools) {
     el("span.tile", {}, picture),
     el(
       "div",
-      { onclick: () => unfold(true) },
+      { onclick: () => toggle(true) },
       el("h2", {}, breakable(name)),
       el("div.chips", {}, chips),
     ),

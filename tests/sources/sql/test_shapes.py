@@ -57,9 +57,9 @@ def compared(monkeypatch):
 
 
 def varied(text, rng):
-    """Twice as it is, so that its shape is learnt, and then with a few other literals."""
+    """Once or twice as it is, so that its shape is learnt, and then with a few other literals."""
     spans = [found.span() for found in LITERAL.finditer(text)]
-    yield from (text, text)
+    yield from [text] * rng.choice([1, 2])
     for _ in range(4):
         other = text
         for start, end in sorted(rng.sample(spans, min(len(spans), 2)), reverse=True):
@@ -94,13 +94,13 @@ def test_the_corpus_with_other_literals(compared, dialect):
 @pytest.mark.parametrize(
     ("shape", "literals", "reused"),
     [
-        ("SELECT a + {} AS x, b FROM t WHERE a IN (1, {}) AND b = 'x'", ["1", "22", "3.5"], 1),
-        ("SELECT DISTINCT a + {} AS x, a + 5 AS y FROM t", ["1", "2", "9"], 1),
-        ("SELECT date_add({}, 1) AS d FROM t", ["'2031-01-01'"] * 2 + ["'2031-01-02'", "'x'"], 1),
-        ("SELECT a, b FROM t GROUP BY {}", ["1", "1", "2"], 0),
+        ("SELECT a + {} AS x, b FROM t WHERE a IN (1, {}) AND b = 'x'", ["1", "22", "3.5"], 2),
+        ("SELECT DISTINCT a + {} AS x, a + 5 AS y FROM t", ["1", "2", "9"], 2),
+        ("SELECT date_add({}, 1) AS d FROM t", ["'2031-01-01'"] * 2 + ["'2031-01-02'", "'x'"], 2),
+        ("SELECT a, b FROM t GROUP BY {}", ["1", "1", "2"], 1),
         ("SELECT x FROM (SELECT a + {} AS x, a + 1 AS x FROM t)", ["2", "3", "1"], 0),
         ("SELECT * FROM t PIVOT (sum(a) FOR b IN ({}))", ["'p'", "'q'", "'r'"], 0),
-        ("CREATE OR REPLACE TABLE u AS SELECT a FROM t WHERE a = {}", ["1", "2", "3"], 1),
+        ("CREATE OR REPLACE TABLE u AS SELECT a FROM t WHERE a = {}", ["1", "2", "3"], 2),
         ("CREATE OR REPLACE TABLE t AS SELECT a FROM t WHERE a = {}", ["1", "2", "3"], 0),
         ("CREATE TABLE u AS SELECT {} AS n FROM t", ["1.5", "2.5", "3"], 0),
         ("CREATE TABLE u AS SELECT {} AS n FROM t", ["1", "2", "3.5"], 0),
@@ -117,16 +117,18 @@ def test_what_is_reused(compared, shape, literals, reused):
 @pytest.mark.parametrize(
     ("change", "reused"),
     [
-        ("CREATE TABLE other (a int)", 2),
-        ("ALTER TABLE t ADD COLUMNS (c int)", 1),
-        ("DROP TABLE t", 1),
-        ("CREATE TEMPORARY VIEW t AS SELECT 1 AS a", 1),
-        ("USE elsewhere", 1),
+        ("CREATE TABLE other (a int)", 3),
+        ("ALTER TABLE t ADD COLUMNS (c int)", 2),
+        ("DROP TABLE t", 2),
+        ("CREATE TEMPORARY VIEW t AS SELECT 1 AS a", 2),
+        ("USE elsewhere", 2),
     ],
 )
 def test_a_shape_holds_only_while_what_it_reads_is_the_same(compared, change, reused):
     texts = [f"SELECT * FROM t WHERE a = {n}" for n in range(4)]
     texts.insert(3, change)
+    assert compared(texts, setup=["CREATE TABLE t (a int)"]) == reused
+    texts.insert(1, texts.pop(3))
     assert compared(texts, setup=["CREATE TABLE t (a int)"]) == reused
 
 
@@ -155,6 +157,8 @@ def test_what_another_statement_shows_of_a_table_counts(compared):
 
 def test_memory_is_bounded(compared, monkeypatch):
     texts = [f"SELECT a FROM t{n % 20} WHERE a = {n}" for n in range(60)]
+    assert compared(texts) == 40
+    monkeypatch.setattr(reuse, "_MOST_KEPT", 1000)
     assert compared(texts) == 20
     monkeypatch.setattr(reuse, "MOST_CHARACTERS", 1000)
     assert compared(texts) == 0

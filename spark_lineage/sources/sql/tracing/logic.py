@@ -136,9 +136,9 @@ class Tape:
             texts = literals + blank
             for number, finish, template, pick in steps:
                 text = template % pick(texts)
-                if finish is not _cut:
-                    text = finish(*text.split("\0"))
-                elif len(text) > LONGEST:
+                if finish is _sorted:
+                    text = _sorted(*text.split("\0"))
+                elif finish is digest or len(text) > LONGEST:  # a digest joins its parts so too
                     text = digest(text)
                 texts[number] = text
             return texts

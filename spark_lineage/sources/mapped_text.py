@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, count
-from operator import add, itemgetter
+from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple
 
 from spark_lineage.model import Origin
 
 _OFFSET = itemgetter(0)
+#: Lines are counted by the block, which is far quicker than to list them all.
+_BLOCK = 2048
 
 
 class Span(NamedTuple):
@@ -38,7 +39,8 @@ class MappedText:
     def __init__(self, text: str, spans: tuple[Span, ...]) -> None:
         self.text = text
         self.spans = spans
-        self._breaks: Sequence[int] | None = None
+        #: How many line breaks stand before each block.
+        self._breaks: Sequence[int] = ()
 
     @staticmethod
     def copied(text: str, origin: Origin) -> MappedText:
@@ -98,14 +100,12 @@ class MappedText:
         start, origin, copied = self.spans[self._span_at(offset)]
         if not copied or offset == start:
             return origin
-        if self._breaks is None:
-            lengths = map(len, self.text.split("\n")[:-1])
-            self._breaks = array("q", map(add, accumulate(lengths), count()))
-        before, passed = bisect_left(self._breaks, start), bisect_left(self._breaks, offset)
+        before, passed = start and self._breaks_before(start), self._breaks_before(offset)
         if before == passed:
             return Origin(origin.file, origin.line, (origin.column or 1) + offset - start)
-        line = (origin.line or 1) + passed - before
-        return Origin(origin.file, line, offset - self._breaks[passed - 1])
+        block_end = bisect_left(self._breaks, passed) * _BLOCK
+        last_break = self.text.rfind("\n", 0, min(offset, block_end))
+        return Origin(origin.file, (origin.line or 1) + passed - before, offset - last_break)
 
     def line_origins(self) -> tuple[Origin, ...]:
         """Where each line begins. Empty if they simply follow the first, in one file."""
@@ -113,6 +113,14 @@ class MappedText:
             return ()
         starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
         return tuple(map(self.origin_at, starts))
+
+    def _breaks_before(self, offset: int) -> int:
+        count = self.text.count
+        if not self._breaks:
+            counts = [count("\n", at, at + _BLOCK) for at in range(0, len(self.text), _BLOCK)]
+            self._breaks = list(accumulate(counts, initial=0))
+        block = min(offset, len(self.text)) // _BLOCK
+        return self._breaks[block] + count("\n", block * _BLOCK, offset)
 
     def _span_at(self, offset: int) -> int:
         return bisect_right(self.spans, offset, key=_OFFSET) - 1

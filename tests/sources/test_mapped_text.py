@@ -28,3 +28,13 @@ def test_a_replacement_stands_where_its_match_did(text):
         _, line, column = replaced.origin_at(offset)
         if character != "\n":
             assert lines[line - 1][column - 1] == character.replace("X", "$")
+
+
+@given(st.lists(st.sampled_from([0, 1, 2046, 2047, 2048, 2049, 5000]), min_size=1, max_size=6))
+def test_long_lines_keep_their_places(lengths):
+    mapped = MappedText.copied("\n".join("a" * length for length in lengths), Origin("f", 1, 1))
+    start = 0
+    for line, length in enumerate(lengths, 1):
+        for further in (0, length // 2, length):
+            assert mapped.origin_at(start + further) == Origin("f", line, further + 1)
+        start += length + 1

@@ -27,7 +27,10 @@ from spark_lineage.sources.readers.python.spark import (  # noqa: F401
     delta,
     glue,
     grouping,
+    loading,
+    missing,
     pipelines,
+    saving,
     session,
 )
 from spark_lineage.sources.readers.python.spark.lowering import lowering

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -136,6 +136,9 @@ def _same(run: Evaluator, frame: DataFrame, /, *_: Value, **__: Value) -> DataFr
     return frame
 
 
+attribute(DataFrame, "stat")(lambda run, frame: frame)
+
+
 @method(DataFrame, "alias")
 def _alias(run: Evaluator, frame: DataFrame, alias: Value) -> DataFrame:
     return lowering(run).aliased(frame, str(spelt(run, alias)))
@@ -190,7 +193,7 @@ def projected(
         result = lowering(run).frame("query", pieces, [frame], (), role, **options)  # type: ignore[arg-type]
     else:
         source = rows(run, frame, *rest) if rest else frame
-        result = _blurred(run, source, hidden[0] if hidden else ("select()", False), items, "some")
+        result = blurred(run, source, hidden[0] if hidden else ("select()", False), items, "some")
     if not any(each.item() == "*" for each in items):
         result.aliases = tuple(
             a if a.name in stars else a._replace(gone=None) for a in frame.aliases
@@ -198,7 +201,7 @@ def projected(
     return result
 
 
-def _blurred(
+def blurred(
     run: Evaluator,
     frame: DataFrame,
     cause: tuple[str, bool],
@@ -235,7 +238,7 @@ def _losing(frame: DataFrame, names: Sequence[str], side: str | None = None) -> 
     return frame
 
 
-def _hiding(run: Evaluator, *names: Value) -> tuple[str, bool] | None:
+def hiding(run: Evaluator, *names: Value) -> tuple[str, bool] | None:
     """Why some names are not known, unless they are, but for a variable."""
     unknown = (name for name in names if not isinstance(name, str) or run.taints(name))
     return next(filter(None, (named(run, name).hidden_by for name in unknown)), None)
@@ -252,8 +255,8 @@ def _with_columns(run: Evaluator, frame: DataFrame, colsMap: dict[Value, Value])
         v if isinstance(v, FrameColumn) else columns.unseen(run, v)
         for v in run.plain(list(colsMap.values()))
     ]
-    if cause := _hiding(run, *colsMap):
-        return _blurred(run, frame, cause, values)
+    if cause := hiding(run, *colsMap):
+        return blurred(run, frame, cause, values)
     if not values:
         return frame
     names = [str(spelt(run, name)) for name in colsMap]
@@ -271,8 +274,8 @@ def _with_columns(run: Evaluator, frame: DataFrame, colsMap: dict[Value, Value])
 
 @method(DataFrame, "withColumnRenamed")
 def renamed(run: Evaluator, frame: DataFrame, existing: Value, new: Value) -> DataFrame:
-    if cause := _hiding(run, existing, new):
-        return _blurred(run, frame, cause)
+    if cause := hiding(run, existing, new):
+        return blurred(run, frame, cause)
     old, name = (str(spelt(run, each)) for each in (existing, new))
     item = FrameColumn(quoted(old), run.origin, aliases=(name,))
     return _losing(
@@ -294,7 +297,7 @@ def drop(run: Evaluator, frame: DataFrame, /, *cols: Value) -> DataFrame:
         *qualifier, name = [part.lower() for part in column.parts] or [""]
         side = next((a.frame for a in frame.aliases if [a.name] == qualifier), column.frame)
         if column.hidden_by:
-            frame = _blurred(run, frame, column.hidden_by)
+            frame = blurred(run, frame, column.hidden_by)
         elif side is not None:
             result = lowering(run).frame("drop", ["drop"], [frame, side], [name], "projection")
             owner = next((a.name for a in frame.aliases if a.frame is side), "")
@@ -304,13 +307,13 @@ def drop(run: Evaluator, frame: DataFrame, /, *cols: Value) -> DataFrame:
     if names:
         frame = _losing(lowering(run).frame("drop", ["drop"], [frame], names, "projection"), names)
     cause = unknown and columns.unseen(run, unknown[0]).hidden_by
-    return _blurred(run, frame, cause) if cause else frame
+    return blurred(run, frame, cause) if cause else frame
 
 
 @method(DataFrame, "toDF")
 def _to_names(run: Evaluator, frame: DataFrame, /, *cols: Value) -> DataFrame:
-    if cause := _hiding(run, *cols):
-        return _blurred(run, frame, cause)
+    if cause := hiding(run, *cols):
+        return blurred(run, frame, cause)
     names = [spelt(run, each) for each in cols]
     return lowering(run).frame("names", ["names"], [frame], names) if names else frame
 
@@ -376,13 +379,13 @@ def _split(run: Evaluator, frame: DataFrame, weights: Value, seed: Value = None)
 
 @method(DataFrame, "distinct dropDuplicates drop_duplicates dropDuplicatesWithinWatermark")
 def _distinct(run: Evaluator, frame: DataFrame, /, *cols: Value, subset: Value = None) -> DataFrame:
-    keys = _subset(run, [*cols, subset])
+    keys = subset_of(run, [*cols, subset])
     if not keys:
         return lowering(run).frame("query", [f"SELECT DISTINCT * FROM {INPUT}"], [frame])
     return rows(run, frame, f"GROUP BY {', '.join(keys)}")
 
 
-def _subset(run: Evaluator, names: Sequence[Value]) -> list[str]:
+def subset_of(run: Evaluator, names: Sequence[Value]) -> list[str]:
     return [named(run, each).sql for each in listed(run, names) if each is not None]
 
 
@@ -424,78 +427,6 @@ def union_by_name(
 ) -> DataFrame:
     sides, missing = [as_frame(run, frame), as_frame(run, other)], "yes" * bool(allowMissingColumns)
     return lowering(run).frame("by_name", ["union"], sides, role="merge", missing=missing)
-
-
-@dataclass(frozen=True)
-class _Missing:
-    """`df.na`."""
-
-    frame: DataFrame
-
-
-attribute(DataFrame, "na")(lambda run, frame: _Missing(frame))
-attribute(DataFrame, "stat")(lambda run, frame: frame)
-method(_Missing, "__taints__")(lambda run, missing: _taints(run, missing.frame))
-
-
-def _filled(
-    run: Evaluator, frame: DataFrame, function: str, sample: Value, values: Value, subset: Value
-) -> DataFrame:
-    names = [] if subset is None else listed(run, [subset])
-    if cause := _hiding(run, *names):
-        return (
-            _blurred(run, frame, cause)
-            if not cause[1]
-            else _filled(run, frame, function, sample, values, None)
-        )
-    if subset is not None and not names:
-        return frame
-    kinds = {bool: "boolean", int: "number", float: "number"}
-    kind = "string" if isinstance(sample, str) else kinds.get(type(sample), "")
-    spelling = [spelt(run, name).strip("`") for name in names]
-    pieces = [literal(run, values).sql]
-    return lowering(run).frame(
-        "fill", pieces, [frame], spelling, "projection", function=function, type=kind
-    )
-
-
-@method(DataFrame, "fillna")
-def _fill(run: Evaluator, frame: DataFrame, value: Value, subset: Value = None) -> DataFrame:
-    if not isinstance(value, dict):
-        return _filled(run, frame, "fill", value, value, subset)
-    for name, each in value.items():
-        frame = _filled(run, frame, "fill", None, each, [name])
-    return frame
-
-
-@method(DataFrame, "replace")
-def _replace(
-    run: Evaluator, frame: DataFrame, to_replace: Value, value: Value = None, subset: Value = None
-) -> DataFrame:
-    sample = (
-        next(iter(to_replace), None) if isinstance(to_replace, list | tuple | dict) else to_replace
-    )
-    return _filled(run, frame, "replace", sample, [to_replace, value], subset)
-
-
-@method(DataFrame, "dropna")
-def _drop_missing(
-    run: Evaluator,
-    frame: DataFrame,
-    how: Value = "any",
-    thresh: Value = None,
-    subset: Value = None,
-) -> DataFrame:
-    tested = ", ".join(_subset(run, [subset]) or ["*"])
-    return rows(run, frame, f"WHERE {PREFIX}value({literal(run, [how, thresh]).sql}, {tested})")
-
-
-def _of_missing(imitation: Callable[..., DataFrame]) -> Callable[..., DataFrame]:
-    return lambda run, missing, *args, **kwargs: imitation(run, missing.frame, *args, **kwargs)
-
-
-for _name, _imitation in {"fill": _fill, "replace": _replace, "drop": _drop_missing}.items():
-    METHODS[_Missing, _name] = _of_missing(_imitation)  # type: ignore[arg-type]
 
 
 @method(DataFrame, "unpivot melt")

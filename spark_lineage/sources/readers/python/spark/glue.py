@@ -20,7 +20,7 @@ from spark_lineage.sources.readers.python.language.registry import (
     method,
 )
 from spark_lineage.sources.readers.python.language.values import Taint, Unknown, Value, label_of
-from spark_lineage.sources.readers.python.spark import columns, frames, session, storage
+from spark_lineage.sources.readers.python.spark import columns, frames, loading, saving, session
 from spark_lineage.sources.readers.python.spark.lowering import DataFrame, quoted
 
 if TYPE_CHECKING:
@@ -239,16 +239,16 @@ def _context(
     if access[1] == "write":
         frame = _frame(run, given["frame"])
         if access[3] == "catalog":
-            storage.insert(run, frame, _in_catalog(run, given), "INSERT INTO", "BY NAME")
+            saving.insert(run, frame, _in_catalog(run, given), "INSERT INTO", "BY NAME")
         else:
-            storage.save(run, frame, _options(run, given), f"{callee.attribute}()")
+            saving.save(run, frame, _options(run, given), f"{callee.attribute}()")
         return _DynamicFrame(frame)
     if access[3] == "catalog":
         frame = session.table(run, None, _in_catalog(run, given))
         if predicate := given.get("push_down_predicate"):
             frame = frames.rows(run, frame, f"WHERE {columns.expression(run, predicate).sql}")
     else:
-        frame = storage.load(run, _options(run, given))
+        frame = loading.load(run, _options(run, given))
     return _DynamicFrame(frame) if access[2] == "dynamic" else frame
 
 
@@ -276,7 +276,7 @@ def _write(run: Evaluator, sink: _DataSink, dynamic_frame: Value, *_: Value, **_
     given, frame = run.plain(sink.options), _frame(run, dynamic_frame)
     options = _options(run, {**given, "connection_options": given})
     if "table_name" in given:
-        storage.create(run, frame, _in_catalog(run, given), options)
+        saving.create(run, frame, _in_catalog(run, given), options)
     else:
-        storage.save(run, frame, options, "writeFrame()")
+        saving.save(run, frame, options, "writeFrame()")
     return _DynamicFrame(frame)

@@ -15,7 +15,7 @@ from spark_lineage.sources.readers.python.language.values import (
     Value,
     label_of,
 )
-from spark_lineage.sources.readers.python.spark import frames, session, storage
+from spark_lineage.sources.readers.python.spark import frames, saving, session
 from spark_lineage.sources.readers.python.spark.columns import expression, listed, named
 from spark_lineage.sources.readers.python.spark.lowering import (
     DataFrame,
@@ -79,7 +79,7 @@ def _dataset(kind: str) -> Callable[..., None]:
         frame = _result(run, body, origin)
         what = _KINDS.get(kind, "STREAMING TABLE" if frame.is_stream else "MATERIALIZED VIEW")
         query = f"{column_list(run, schema)} AS SELECT * FROM {INPUT}"
-        storage.write(run, frame, name or label_of(body), f"CREATE OR REFRESH {what}", query)
+        saving.write(run, frame, name or label_of(body), f"CREATE OR REFRESH {what}", query)
 
     return define
 
@@ -92,7 +92,7 @@ def _flow(
     name: Value = None,
     **_: Value,
 ) -> None:
-    storage.insert(run, _result(run, body, origin), target or name, "INSERT INTO", "BY NAME")
+    saving.insert(run, _result(run, body, origin), target or name, "INSERT INTO", "BY NAME")
 
 
 FUNCTIONS.update({f"dlt.{kind}": _decorator(_dataset(kind)) for kind in ("table", *_KINDS)})

@@ -174,7 +174,8 @@ class _Reached:
             yield from edges
         roots = {(nodes[d].pk, path[0]): d for d, path in (hop.column for hop in hops) if path}
         settled = {id_ for id_, hop in self._processes.items() if hop.how == "direct"}
-        for node, edge in mentions(self._view, roots, without=settled):
+        datasets = {key: dataset for (key, _), dataset in roots.items()}
+        for node, edge in mentions(self._view, datasets, only=roots, without=settled):
             processes[node.id] = node
             yield edge
 

@@ -70,18 +70,22 @@ def query_edges(view: View, datasets: Iterable[StoredNode]) -> dict[StoredNode, 
 
 
 def mentions(
-    view: View, columns: Mapping[tuple[int, str], Dataset], without: Collection[str] = ()
+    view: View,
+    datasets: Mapping[int, Dataset],
+    *,
+    only: Collection[tuple[int, str]] | None = None,
+    without: Collection[str] = (),
 ) -> Iterator[tuple[StoredNode, Edge]]:
-    """Where writers name these top-level columns, which are given by their dataset's key.
+    """The columns that writers name. One may feed nothing, and still the job fails without it.
 
-    One may feed nothing, and still the job fails without it.
+    `only` has the top-level columns that matter, each with its dataset's key.
     """
-    for key, named, name, id_, *rest in view.each(_OF_WRITERS, {key for key, _ in columns}):
+    for key, named, name, id_, *rest in view.each(_OF_WRITERS, datasets):
         if id_ not in without:
             node = StoredNode(name, id_, *rest)
             for path in map(text_path, json.loads(named)):
-                if dataset := columns.get((key, path[0])):
-                    yield node, _mention(Column(dataset, path), node)
+                if only is None or (key, path[0]) in only:
+                    yield node, _mention(Column(datasets[key], path), node)
 
 
 _NOWHERE = UNKNOWN.column()

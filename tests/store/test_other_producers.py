@@ -57,6 +57,24 @@ def test_a_stream_is_running_and_a_restart_replaces_its_lineage(store):
     assert (statuses(store, JOB), reached(store, "mart.t")) == (["running", "failed"], {"raw.b"})
 
 
+@pytest.mark.parametrize(
+    ("kinds", "status"),
+    [
+        ("START FAIL COMPLETE", "failed"),
+        ("START ABORT RUNNING COMPLETE COMPLETE", "failed"),
+        ("START COMPLETE FAIL", "failed"),
+        ("START FAIL START RUNNING COMPLETE", "succeeded"),
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_failure_stands_unless_the_run_starts_again(store, kinds, status, step):
+    events = [foreign_event(kind, at, [A], [T]) for at, kind in enumerate(kinds.split(), 1)]
+    for one in events[::step]:
+        receive(store, one)
+    assert statuses(store, JOB) == [status]
+    assert reached(store, "mart.t") == ({"raw.a"} if status == "succeeded" else set())
+
+
 def dbt_model(namespace, name):
     source = {"namespace": namespace, "name": name}
     lineage = {"fields": {"y": {"inputFields": [{**source, "field": "x"}]}}}

@@ -67,7 +67,7 @@ def superseded(events: Mapping[str, Json]) -> set[str]:
     for key in keys:
         own = datasets_in(events[key])
         # The first to name a dataset gives it its place among the others.
-        if _TYPES[_rank(Part(events[key]))] in _ENDINGS or not own <= named:
+        if _TYPES[_rank(Part(events[key]))] in ("START", *_ENDINGS) or not own <= named:
             needed.add(key)
         named |= own
     later: Json = {}
@@ -115,7 +115,7 @@ def _read(event: Part, parts: Sequence[Part], resolver: Resolver) -> ReceivedRun
     engine = kind.get("integration").optional_text()
     engine = engine or event.get("run").facet("processing_engine").get("name").optional_text()
     file = job.facet("sourceCodeLocation").get("path").optional_text()
-    run = _run(event, event_time(parts[0]), at, endings) if event.get("run") else None
+    run = _run(event, event_time(parts[0]), at, _has_failed(parts)) if event.get("run") else None
     if run is None and event.get("eventType"):
         event.get("run").required()
     process = Process(
@@ -137,6 +137,16 @@ def _read(event: Part, parts: Sequence[Part], resolver: Resolver) -> ReceivedRun
     return ReceivedRun(whole, at, bool(run) and not endings, f"{namespace}.{name}")
 
 
+def _has_failed(parts: Sequence[Part]) -> bool:
+    """Spark's agent may send COMPLETE after FAIL. Only a new START lets such a run succeed."""
+    failed = is_open = False
+    for kind in (_TYPES[_rank(part)] for part in parts):
+        if kind in _ENDINGS:
+            failed, is_open = kind != "COMPLETE" or (failed and not is_open), False
+        is_open |= kind == "START"
+    return failed
+
+
 def _is_streaming(event: Part) -> bool:
     return bool(event.get("job").facet("jobType").get("processingType").value == "STREAMING")
 
@@ -155,11 +165,10 @@ def _dataset_event(part: Part, at: int, datasets: ReceivedDatasets) -> ReceivedR
     return ReceivedRun(described, at, False, process.job)
 
 
-def _run(event: Part, started: int, ended: int, endings: Sequence[Part]) -> Run:
+def _run(event: Part, started: int, ended: int, failed: bool) -> Run:
     run = event.get("run")
     if not _UUID.fullmatch(run.get("runId").text()):
         raise run.get("runId").wrong("must be a UUID")
-    failed = bool(endings) and endings[-1].get("eventType").value != "COMPLETE"
     written = [
         output.facet("outputStatistics", "outputFacets") for output in event.get("outputs").items()
     ]

@@ -124,6 +124,8 @@ def _text(found: _Status) -> Iterator[str]:
         yield f"{queue.url}: {', '.join(parts)}"
         if queue.last_error_time is not None:
             yield f"  last error, {_duration(age(queue.last_error_time))} ago: {queue.last_error}"
+        if queue.set_aside or queue.damaged:
+            yield f"  kept in {queue.folder}"
     yield from found.problems
     if found.snapshots_seconds is not None:
         waited = _duration(found.snapshots_seconds)

@@ -17,6 +17,8 @@ class DeliveryOutcome:
     problem: str | None = None
     #: Why some were set aside or could not be read.
     notes: tuple[str, ...] = ()
+    #: Records that could not be read.
+    damaged: int = 0
 
     @property
     def has_news(self) -> bool:
@@ -26,6 +28,8 @@ class DeliveryOutcome:
         parts = [f"{self.sent} sent"]
         if self.set_aside:
             parts.append(f"{self.set_aside} set aside")
+        if self.damaged:
+            parts.append(f"{self.damaged} damaged")
         if self.waiting:
             parts.append(f"{self.waiting} waiting" + (f": {self.problem}" if self.problem else ""))
         return [f"{self.url}: {', '.join(parts)}", *(f"  {note}" for note in self.notes)]
@@ -66,6 +70,7 @@ class Report:
                 outcome,
                 sent=before.sent + outcome.sent,
                 set_aside=before.set_aside + outcome.set_aside,
+                damaged=before.damaged + outcome.damaged,
                 notes=before.notes + outcome.notes,
             )
         return Report(tuple(merged.values()), self.held_back + later.held_back)

@@ -61,7 +61,7 @@ class Sender:
         self._convictions = 0
         self._moved = 0.0
         self._tally = threading.Lock()
-        self._sent = 0
+        self._sent = self._damaged = 0
         self._refusals = set(queue.refusals.files())
         self._notes: list[str] = []
         self._thread = threading.Thread(target=self._run, name="spark-lineage-sender", daemon=True)
@@ -88,6 +88,7 @@ class Sender:
             self.queue.keep_trouble(silence, self._failing_since())
         with self._tally:
             sent, notes, self._sent, self._notes = self._sent, self._notes, 0, []
+            damaged, self._damaged = self._damaged, 0
             # Read from the disk, since another sender may have been refused one of our records.
             known, self._refusals = self._refusals, set(self.queue.refusals.files())
         fresh = sorted(self._refusals - known)
@@ -99,6 +100,7 @@ class Sender:
             set_aside=len(fresh),
             problem=problem,
             notes=tuple(notes),
+            damaged=damaged,
         )
 
     def _run(self) -> None:
@@ -158,6 +160,8 @@ class Sender:
             attempt = self._sinks.send(recorded, batch)
         except FormatError as error:
             path = self.queue.keep_damaged(entries[0].line)
+            with self._tally:
+                self._damaged += 1
             self._note(f"skipped a record that was cut short or damaged ({error}); it is in {path}")
             self.queue.advance(entries[0].end)
             return

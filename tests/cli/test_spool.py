@@ -95,7 +95,8 @@ def test_damage_is_counted_and_stops_nothing(tmp_path, junk):
     (queue.folder / "trouble").write_bytes(junk)
     assert "2 waiting" in status(tmp_path)[1]
     deliver([], settings)
-    assert status(tmp_path) == (3, f"{queue.url}: 0 waiting, 0 set aside, 1 damaged\n")
+    shown = f"{queue.url}: 0 waiting, 0 set aside, 1 damaged\n  kept in {queue.folder}\n"
+    assert status(tmp_path) == (3, shown)
     (queue.folder / "destination.json").write_text('{"format": 2}')
     assert metrics(tmp_path)["unreadable_queues"].value == 1
 

@@ -57,6 +57,7 @@ def test_a_changed_field_costs_at_most_its_own_record(record, tmp_path, http_ser
     status = status_of(queue)
     assert (status.waiting, status.damaged > 0) == (0, True), ran.stdout
     assert f"{len(lines) - status.damaged - status.set_aside} sent" in ran.stdout
+    assert f", {status.damaged} damaged\n" in ran.stdout
     assert not [each.reason for each in queue.refusals.read() if "internal error" in each.reason]
 
 

@@ -27,6 +27,7 @@ class QueueStatus(NamedTuple):
     last_error: str | None
     #: In seconds since the epoch.
     last_error_time: float | None
+    folder: str
 
 
 def status_of(queue: Queue) -> QueueStatus:
@@ -47,6 +48,7 @@ def status_of(queue: Queue) -> QueueStatus:
         bytes=queue.size(),
         last_error=error and masked(error),
         last_error_time=when and round(when, 3),
+        folder=str(queue.folder),
     )
 
 

@@ -29,6 +29,7 @@ from spark_lineage.sinks.security.tls import TlsOptions, tls_failure
 _CONNECT_SECONDS = 10
 _LARGEST_BODY = 256 << 20
 _SHORTEST_KEY = 6
+_ESCAPE = r"(?i:\\{1,2}u[\da-f]{4}|%[\da-f]{2}(?:%[89ab][\da-f]){0,3}|&#?\w{2,8};)"
 _REFUSALS = (400, 409, 413, 422)
 _WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)", re.IGNORECASE)
 
@@ -81,10 +82,15 @@ class Response(NamedTuple):
 
 
 class HttpTransport:
-    """One connection to one server, kept open between requests."""
+    """One connection to one server, kept open between requests. Each of them has `headers`."""
 
     def __init__(
-        self, url: str, settings: Settings, auth: Auth | None = None, tls: TlsOptions | None = None
+        self,
+        url: str,
+        settings: Settings,
+        auth: Auth | None = None,
+        tls: TlsOptions | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> None:
         try:
             self._url = urlsplit(re.sub(r"^\w+\+", "", url))
@@ -96,6 +102,7 @@ class HttpTransport:
         self._host = self._url.hostname
         self._settings = settings
         self._auth = auth
+        self._headers = dict(headers or {})
         self._tls = tls or TlsOptions()
         self._context: ssl.SSLContext | None = None
         self._proxy = _proxy(self._url)
@@ -120,7 +127,8 @@ class HttpTransport:
         body = body if json is None else json_bytes(json)
         if body is not None:
             sent["Content-Type"] = "application/json"
-        sent.update(headers or {})
+        headers = {**self._headers, **(headers or {})}
+        sent.update(headers)
         target = self._target(path, query)
         try:
             reused = self._connection is not None
@@ -145,7 +153,7 @@ class HttpTransport:
             raise Unavailable("the server answered with a web page: is this the URL of its API?")
         if succeeded or response.status in accept:
             return response
-        raise self._failure(response, (headers or {}).values())
+        raise self._failure(response, headers.values())
 
     def close(self) -> None:
         if self._connection is not None:
@@ -215,12 +223,14 @@ class HttpTransport:
         if denied := tls_failure(server, str(error)):
             return denied
         cause = error.strerror if isinstance(error, OSError) else None
-        return Unavailable(f"cannot reach {server}: {cause or type(error).__name__}")
+        what = f"no whole answer from {server}" if self._asked else f"cannot reach {server}"
+        return Unavailable(f"{what}: {cause or type(error).__name__}")
 
     def _failure(self, response: Response, given: Collection[str]) -> DeliveryError:
         status = response.status
         if 300 <= status < 400:
-            elsewhere = self._scrubbed(response.headers.get("Location", "").partition("?")[0])
+            location = response.headers.get("Location", "").partition("?")[0]
+            elsewhere = self._scrubbed(location, given)
             return Unavailable(f"HTTP {status}: redirects are not followed; it names {elsewhere}")
         said = self._scrubbed(response.body[:10_000].decode("utf-8", "replace"), given)
         message = f"HTTP {status}: {said}" if said else f"HTTP {status}"
@@ -231,12 +241,21 @@ class HttpTransport:
             return Refused(message)
         return Unavailable(message, retry_after=retry_after(response.headers.get("Retry-After")))
 
-    def _scrubbed(self, text: str, headers: Collection[str] = ()) -> str:
+    def _scrubbed(self, text: str, headers: Collection[str]) -> str:
         """A server may quote the request back, and a user's own header may hold a key."""
-        keys = (value for value in headers if len(value) >= _SHORTEST_KEY)
+        values = (part for value in headers for part in (value, value.rpartition(" ")[2]))
+        keys = (value for value in values if len(value) >= _SHORTEST_KEY)
         for secret in filter(None, (*(self._auth.secrets if self._auth else ()), *keys)):
-            text = text.replace(secret, "***")
+            text = re.sub(_however_escaped(secret), "***", text)
         return " ".join(masked(text).split())[:400]
+
+
+def _however_escaped(secret: str) -> str:
+    """A pattern for it as it is, and as JSON, a URL or a web page would spell it."""
+    return "".join(
+        c if c.isascii() and c.isalnum() else rf"(?:{_ESCAPE}|\\{{0,3}}{re.escape(c)})"
+        for c in secret
+    )
 
 
 def retry_after(header: str | None) -> float | None:

@@ -46,7 +46,7 @@ def destinations() -> list[str]:
     for transport in _transports():
         if url := _destination(transport):
             found.append(url)
-        elif (kind := transport.get("type")) not in _SILENT:
+        elif (kind := _kind(transport)) not in _SILENT:
             _warn(f"OpenLineage's transport {kind} is not one that we can use: name one with --to")
     return found
 
@@ -91,13 +91,20 @@ def _transports() -> list[Transport]:
         _warn(f"the transport in {FILE_NAME} has no type, and is ignored")
         file = {}
     transport = _merged(variables, file)
-    if transport.get("type") == "composite" and _variable("URL"):
+    if _kind(transport) == "composite" and _variable("URL"):
         default = {"default_http": _with_shortcuts({"type": "http"})}
         transport = _merged({"transports": default}, transport)
-    elif transport.get("type", "http") in _HTTP and "url" not in file:
-        transport = _with_shortcuts({"type": "http", **transport})
-        return [transport] if transport.get("url") else []
+    elif _kind(transport) in (*_HTTP, None) and "url" not in file:
+        whole = _with_shortcuts({"type": "http", **transport})
+        if _kind(transport) and not whole["url"]:
+            _warn(f"OpenLineage's {_kind(transport)} transport has no url, and is ignored")
+        return [whole] if whole["url"] else []
     return list(_members(transport, 0))
+
+
+def _kind(transport: Transport) -> str | None:
+    """The Java client takes it in any letter case."""
+    return str(transport["type"]).lower() if "type" in transport else None
 
 
 def _with_shortcuts(transport: Transport) -> Transport:
@@ -112,7 +119,7 @@ def _with_shortcuts(transport: Transport) -> Transport:
 def _members(transport: Any, depth: int) -> Iterator[Transport]:
     if not isinstance(transport, dict) or depth > _DEEPEST:
         _warn("one of OpenLineage's composite transports is malformed, and is ignored")
-    elif transport.get("type") != "composite":
+    elif _kind(transport) != "composite":
         yield transport
     else:
         members = transport.get("transports")
@@ -131,7 +138,7 @@ def _priority(transport: Any) -> int:
 
 
 def _destination(transport: Transport) -> str | None:
-    kind = transport.get("type")
+    kind = _kind(transport)
     if kind in _HTTP:
         return f"openlineage+{_http_url(transport)}"
     if kind == "kafka":
@@ -202,6 +209,8 @@ def _from_file() -> Transport:
     # Path.expanduser raises for a user without a home, as in many containers.
     files = [Path(os.path.expanduser(place)) for place in places]  # noqa: PTH111
     file = next((file for file in files if os.access(file, os.R_OK) and file.is_file()), None)
+    if _variable("CONFIG") and file != files[0]:
+        _warn(f"OPENLINEAGE_CONFIG names {files[0]}, which cannot be read, and is ignored")
     if file is None:
         return {}
     import yaml

@@ -107,11 +107,19 @@ def open_sink(url: str, settings: Settings) -> Sink:
 
 def destinations(settings: Settings, directory: str | Path | None = None) -> tuple[str, ...]:
     """Where lineage is to go: each URL checked, and each file made absolute from `directory`."""
-    given = _rejoined(settings[TO]) if TO in settings else openlineage_environment.destinations()
+    given = _rejoined(settings[TO]) if TO in settings else _of_openlineage()
     urls = dict.fromkeys(normalised(url, directory) for url in given)
     if openlineage_environment.disabled():
         return tuple(url for url in urls if not url.startswith("openlineage+"))
     return tuple(urls)
+
+
+def _of_openlineage() -> list[str]:
+    urls = openlineage_environment.destinations()
+    try:
+        return list(map(normalised, urls))
+    except UsageError as error:
+        raise UsageError(f"in openlineage.yml or OpenLineage's variables, {error}") from None
 
 
 def normalised(url: str, directory: str | Path | None = None) -> str:
@@ -122,7 +130,7 @@ def normalised(url: str, directory: str | Path | None = None) -> str:
     written, _, rest = url.partition("://")
     if scheme != "sqlite" and (masked(url) != url or pattern("possible_login").search(url)):
         raise UsageError(
-            f"a {scheme} URL must not hold a password or token: "
+            f"the {scheme} URL must not hold a password or token: "
             "give it in the environment, or in a file that a setting names"
         )
     if scheme not in SINKS:

@@ -1,7 +1,9 @@
 import contextlib
+import html
+import json
 import time
 from email.utils import formatdate
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, quote_plus, unquote, urlsplit
 
 import pytest
 
@@ -49,6 +51,25 @@ def test_a_header_that_the_server_quotes_back_is_masked(http_server):
         post(http_server.url, headers={"X-Tenant": "hunter2"})
 
 
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        json.dumps,
+        lambda key: json.dumps(json.dumps(key)),
+        lambda key: json.dumps(key).replace("/", "\\/").replace("=", "\\u003d"),
+        quote_plus,
+        html.escape,
+    ],
+)
+@pytest.mark.parametrize("as_header", [False, True])
+def test_a_key_is_masked_however_the_server_escapes_it(http_server, spelt, as_header):
+    key = 'hunter/2+"&\\=='
+    http_server.respond = lambda request: (500, {}, f"who is {spelt(key)}?")
+    given = {"headers": {"X-Login": f"Token {key}"}} if as_header else {"auth": bearer(key)}
+    with pytest.raises(Unavailable, match=r'who is ["\\]*\*\*\*["\\]*\?'):
+        post(http_server.url, **given)
+
+
 @pytest.mark.parametrize("status", [301, 302, 307, 308])
 def test_no_redirect_is_followed(http_server, status):
     with Server() as elsewhere:
@@ -69,7 +90,7 @@ def test_a_connection_that_the_server_dropped_is_opened_again(http_server):
 def test_an_answer_cut_short_is_no_answer(http_server):
     http_server.hangs_up = True
     http_server.respond = lambda request: (200, {"Content-Length": 99}, "{}")
-    with pytest.raises(Unavailable, match="IncompleteRead"):
+    with pytest.raises(Unavailable, match=r"no whole answer from .*IncompleteRead"):
         post(http_server.url)
 
 

@@ -52,9 +52,10 @@ class HttpSink:
         self._settings = settings
         transport = openlineage_environment.transport_to(url)
         key = settings[OPENLINEAGE_API_KEY] or options.api_key(transport)
-        self._headers = options.headers(transport)
         auth = bearer(key) if key else None
-        self._http = HttpTransport(url, settings, auth, options.tls(transport))
+        self._http = HttpTransport(
+            url, settings, auth, options.tls(transport), options.headers(transport)
+        )
         self._path = "" if urlsplit(url).path.strip("/") else f"/{openlineage_environment.ENDPOINT}"
         #: A START that arrived although its COMPLETE did not, and need not be sent again.
         self._last: bytes | None = None
@@ -77,16 +78,14 @@ class HttpSink:
     def _post(self, bodies: Sequence[bytes], deadline: Deadline) -> None:
         for body in bodies:
             if body != self._last:
-                self._http.request(
-                    "POST", self._path, body=body, headers=self._headers, timeout=deadline.left()
-                )
+                self._http.request("POST", self._path, body=body, timeout=deadline.left())
                 self._last = body
         self._last = None
 
     def check(self, timeout: float) -> None:
         # The specification has nothing to read, so any answer but a fault or a denial will do.
         alive = (400, 404, 405, 422, 501)
-        self._http.request("GET", self._path, headers=self._headers, timeout=timeout, accept=alive)
+        self._http.request("GET", self._path, timeout=timeout, accept=alive)
 
     def close(self) -> None:
         self._http.close()

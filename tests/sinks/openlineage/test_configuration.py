@@ -4,9 +4,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from spark_lineage.cli.main import cli
 from spark_lineage.errors import UsageError
 from spark_lineage.settings import Settings
+from spark_lineage.sinks.declarations import OFFER, ROUTE, TAKEN_UP
 from spark_lineage.sinks.kafka.properties import client_options
 from spark_lineage.sinks.openlineage import options
 from spark_lineage.sinks.openlineage_environment import _warn, transport_to
@@ -42,6 +45,17 @@ def test_where_events_go_and_with_which_key(case, configure):
     assert [(url, key_for(url)) for url in destinations(Settings())] == expected
 
 
+def test_a_type_may_be_in_capitals_as_for_the_java_client(configure):
+    configure({HERE: "transport: {type: Composite, transports: [{type: HTTP, url: 'http://a'}]}"})
+    assert destinations(Settings()) == ("openlineage+http://a/api/v1/lineage",)
+
+
+def test_a_named_file_that_is_absent_is_pointed_out(configure, caplog):
+    configure({HERE: KEYED}, {"OPENLINEAGE_CONFIG": "absent.yml"})
+    assert destinations(Settings()) == (GMS[0],)
+    assert "OPENLINEAGE_CONFIG names absent.yml, which cannot be read" in caplog.text
+
+
 def test_a_key_goes_only_to_its_own_server(configure):
     configure({HERE: KEYED}, {f"{NESTED}AUTH__APIKEY": "nested"})
     assert destinations(Settings({"to": "/out"})) == ("/out",)
@@ -59,9 +73,17 @@ def test_the_server_gets_the_key_the_headers_and_the_parameters(configure, http_
     sink.send(numbered(1), 120)
     sink.check(120)
     sink.close()
+    Path("a.sql").write_text("CREATE TABLE t AS SELECT a FROM s")
+    for answer in (200, TAKEN_UP):  # another server, and our own
+        http_server.respond = lambda r, to_offer=answer: (
+            to_offer if OFFER in r.headers else 200,
+            {},
+            {},
+        )
+        assert CliRunner().invoke(cli, ["parse", "a.sql"]).exit_code == 0
     assert {
         (r.path, r.headers["Authorization"], r.headers["X-Tenant"]) for r in http_server.requests
-    } == {("/api/v1/lineage?a=b+c", "Bearer k", "7")}
+    } == {(f"/api/v1/lineage{route}?a=b+c", "Bearer k", "7") for route in ("", ROUTE)}
 
 
 @pytest.mark.parametrize(
@@ -87,6 +109,7 @@ def test_kafka_logs_in_as_either_client_does(configure, transport):
     [
         ("transport:\n  apiKey: 'hunter2\n", "is not YAML at line 3"),
         ("transport: {url: 'http://h', apiKey: hunter2}", "has no type"),
+        ("transport: {type: http, uri: 'http://hunter2'}", "http transport has no url"),
         ("- hunter2", "must have a section named transport"),
         ("transport: {type: gcplineage}", "transport gcplineage is not one that we can use"),
         ("transport: &a {type: composite, transports: [*a]}", "composite transports is malformed"),
@@ -103,7 +126,7 @@ def test_a_file_that_cannot_be_used_is_pointed_out(configure, caplog, text, warn
     [
         ("type: kafka", "needs topic"),
         ("type: http, url: 'h:5000'", "must begin with"),
-        ("type: http, url: 'http://h', urlParams: {api_key: hunter2}", "must not hold a password"),
+        ("type: http, url: 'http://h', urlParams: {api_key: hunter2}", "yml.* must not hold a"),
         ("type: http, url: 'http://h', auth: {type: jwt, apiKey: hunter2}", "fetch no tokens"),
         ("type: http, url: 'http://h', auth: hunter2", "must hold keys and values"),
         ("type: http, url: 'http://h', headers: {a: \"hunter2\\nb: c\"}", "a character"),

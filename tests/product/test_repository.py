@@ -6,7 +6,7 @@ import pytest
 
 from tests.sources.repository.helpers import write
 from tests.support.command import read_processes, spark_lineage
-from tests.web.test_page import Viewer
+from tests.web.viewing import Viewer
 
 FILES = {
     "bin/load.sh": """#!/bin/bash

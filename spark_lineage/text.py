@@ -42,7 +42,7 @@ def decode(data: bytes, encoding: str | None = None) -> Decoded:
         cp_isolation=candidates,
         preemptive_behaviour=False,
     ).best()
-    if match is None or "\0" in str(match).rstrip("\0")[:64]:
+    if match is None or "\0" in (str(match).rstrip("\0") or str(match))[:64]:
         raise NotTextError("it is not a text file")
     return Decoded(str(match), _WESTERN.get(match.encoding))
 

@@ -109,8 +109,9 @@ def test_a_broken_statement_is_placed_and_the_rest_reported(project):
     assert "hunter2" not in ran.stdout + ran.stderr
 
 
-def test_a_file_that_is_not_text_costs_only_itself(project):
-    root = project({"a.sql": b"PK\x03\x04\x00\x00" + bytes(range(256)), "c.sql": COPY})
+@pytest.mark.parametrize("content", [b"PK\x03\x04\x00\x00" + bytes(range(256)), bytes(300)])
+def test_a_file_that_is_not_text_costs_only_itself(project, content):
+    root = project({"a.sql": content, "c.sql": COPY})
     (root / "b.sql").symlink_to("gone.sql")
     ran = parse(".")
     assert (ran.status, edges(ran.processes)) == (1, {"default.t.a": ["default.s.a"]})

@@ -174,7 +174,10 @@ def _pivot(r: Rewriter, index: int) -> int:
     inside.expect("FOR")
     keys = r.spell(index, "(", r.part(inside.take(inside.find(("IN",)))), ")")
     inside.expect("IN")
+    first = inside.index
     cases = r.spell(index, "(", r.part(inside.group()), ")")
+    if r.words[index] == "UNPIVOT":  # a label is written like a name, but it is data
+        r.source.kept.difference_update(map(r.source.offset, range(first, inside.index)))
     inside.expect_end()
     name = internal(r.words[index].lower())
     call = r.call(index, name, values, keys, cases, r.text(index, nulls))

@@ -184,8 +184,8 @@ class SessionState:
 class Footprint(NamedTuple):
     """What one statement asked of a catalog, and did to it."""
 
-    #: Each table as it was found first, with its columns seen.
-    asked: dict[Dataset, tuple[Table | None, frozenset[str]]]
+    #: Each table as it was found first, with its columns seen, and whether it had been dropped.
+    asked: dict[Dataset, tuple[Table | None, frozenset[str], bool]]
     #: None stands for any change but a table's definition.
     defined: list[Table | None]
 
@@ -206,6 +206,8 @@ class Catalog:
         self.constants: dict[str, str] = {}
         #: The columns that statements have qualified with a table whose schema is not known.
         self.columns_seen: dict[Dataset | None, set[str]] = {}
+        #: Tables of its own that it has dropped. What other files say of them holds no more.
+        self.dropped: set[Dataset] = set()
         #: The file of the statement being read. A name that is only a symbol belongs to it.
         self.file: str | None = None
         #: Whether anything that it holds or has looked up may have a mark or a symbol in it.
@@ -227,7 +229,7 @@ class Catalog:
 
     def find(self, dataset: Dataset) -> Table | Conflict | None:
         own = self.own(dataset)
-        if own is not None or self._lookup is None:
+        if own is not None or self._lookup is None or dataset in self.dropped:
             return own
         if dataset not in self._elsewhere:
             found = self._elsewhere[dataset] = self._lookup(dataset)
@@ -238,7 +240,8 @@ class Catalog:
         table = self.temporary_tables.get(dataset) if self.temporary_tables else None
         table = table or self.tables.get(dataset)
         if self.footprint and dataset not in self.footprint.asked:
-            self.footprint.asked[dataset] = table, frozenset(self.columns_seen.get(dataset, ()))
+            seen = frozenset(self.columns_seen.get(dataset, ()))
+            self.footprint.asked[dataset] = table, seen, dataset in self.dropped
         return table
 
     def described(self, dataset: Dataset) -> Dataset:
@@ -263,7 +266,7 @@ class Catalog:
         self.columns_seen.pop(dataset, None)
         if self.temporary_tables.pop(dataset, None) is None and dataset in self.tables:
             del self.tables[dataset]
-            self._elsewhere[dataset] = None
+            self.dropped.add(dataset)
 
     def rename(self, old: Dataset, new: Dataset) -> Dataset:
         """Returns the new name, described."""

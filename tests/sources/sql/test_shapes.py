@@ -149,6 +149,13 @@ def test_a_literal_may_equal_one_in_a_view(compared, shape):
     assert compared([shape.format(number) for number in (2, 3, 9)], setup=setup) == 0
 
 
+@pytest.mark.parametrize("removal", ["DROP TABLE t", "ALTER TABLE t RENAME TO other"])
+def test_a_shape_ends_with_a_table_that_another_file_defined(compared, removal):
+    texts = [f"SELECT * FROM t WHERE a = {n}" for n in range(3)]
+    texts[2:2] = ["ALTER TABLE t ADD COLUMNS (more int)", removal]
+    assert compared(texts) == 1
+
+
 def test_what_another_statement_shows_of_a_table_counts(compared):
     texts = [f"SELECT x FROM p, q WHERE p.k = {n}" for n in range(5)]
     texts.insert(4, "SELECT q.x FROM q")

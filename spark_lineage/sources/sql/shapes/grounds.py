@@ -21,8 +21,10 @@ class Grounds(NamedTuple):
     footprint: Footprint
 
     def hold_in(self, catalog: Catalog) -> bool:
-        for dataset, (table, seen) in self.footprint.asked.items():
+        for dataset, (table, seen, was_dropped) in self.footprint.asked.items():
             if (now := catalog.own(dataset)) is not table and not _same(now, table):
+                return False
+            if now is None and catalog.dropped and (dataset in catalog.dropped) != was_dropped:
                 return False
             if (seen or catalog.columns_seen) and catalog.columns_seen.get(dataset, set()) != seen:
                 return False

@@ -58,7 +58,7 @@ _NO_LOGIN = re.compile("password|permission denied")
 
 
 class Deadlock(Unavailable):
-    """Two writers waited for each other, and this one gave way."""
+    """Two writers might have waited for each other, and this one gave way."""
 
 
 class Database:

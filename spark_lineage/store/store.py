@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 _PER_TRANSACTION = 500
 _PRUNED_AT_ONCE = 20_000
-_DEADLOCKS_BORNE = 3
+_ATTEMPTS_BESIDE_OTHERS = 3
 
 
 class Store:
@@ -143,17 +143,19 @@ class Store:
     def _write(
         self, work: Callable[[Writer], T], timeout: float = PATIENCE, *, alone: bool = False
     ) -> T:
-        def attempt() -> T:
+        wanted: set[int] = set()
+
+        def attempt(*, alone: bool) -> T:
             with self.database.writing(timeout, alone=alone) as connection:
-                writer = Writer(connection, self._working)
+                writer = Writer(connection, self._working, wanted)
                 result = work(writer)
                 writer.settle()
                 return result
 
-        for _ in range(_DEADLOCKS_BORNE):
+        for _ in range(_ATTEMPTS_BESIDE_OTHERS):
             with suppress(Deadlock):
-                return attempt()
-        return attempt()
+                return attempt(alone=alone)
+        return attempt(alone=True)
 
     def close(self) -> None:
         self.database.close()

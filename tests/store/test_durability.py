@@ -3,22 +3,24 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import text
 
 from spark_lineage.errors import FormatError, UsageError
 from spark_lineage.settings import Settings
 from spark_lineage.sinks.base import Unavailable
 from spark_lineage.store import Store, tables
+from spark_lineage.store.database import Deadlock
 from spark_lineage.store.migrations import VERSION_TABLE
 from spark_lineage.store.sink import open_sink
 from spark_lineage.store.writing.records import record_of
 from spark_lineage.store.writing.writer import Writer
-from tests.support.services import REPOSITORY, free_port
-from tests.support.stores import all_answers, copy, reached
+from tests.support.services import REPOSITORY, free_port, wait_until
+from tests.support.stores import all_answers, copy, drop, reached
 
 WRITER = """
 import random, sys
@@ -193,6 +195,28 @@ def test_postgresql_s_writers_wait_only_for_what_they_touch(postgres):
             assert store.add([copy("raw.b", "mart.u", 1)], timeout=0.2) == 1
             with pytest.raises(Unavailable, match="lock"):
                 store.add([copy("mart.t", "mart.v", 1)], timeout=0.2)
+
+
+@pytest.mark.slow
+def test_writers_that_need_each_other_s_nodes_do_not_wait_in_a_circle(postgres):
+    def waits():
+        with store.database.reading() as connection:
+            return connection.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+
+    with Store(postgres.new_database()) as store, ThreadPoolExecutor(1) as pool:
+        store.add([copy("raw.old", "mart.t", 1), copy("raw.new", "mart.u", 1)])
+        with store.database.writing(alone=False) as connection:
+            writer = Writer(connection)
+            writer.write([record_of(drop("raw.old", 2))])
+            # It learns that it needs raw.old only when it ends the job's former edges.
+            moving = pool.submit(store.add, [copy("raw.new", "mart.t", 3)])
+            wait_until(waits, "the second writer to wait")
+            with suppress(Deadlock):  # it must not wait for one that waits for it
+                connection.exec_driver_sql("SET LOCAL lock_timeout = '500ms'")
+                writer.write([record_of(copy("raw.new", "mart.t", 2))])
+            connection.rollback()
+        assert moving.result() == 1
+        assert reached(store, "mart.t") == {"raw.new"}
 
 
 def test_two_threads_each_make_a_store(tmp_path):

@@ -27,7 +27,6 @@ from spark_lineage.store.writing import twins
 from spark_lineage.store.writing.records import ProcessRecord, description, has_comments
 
 _n = t.nodes.c
-_LOCKED = select(_n.id, _n.pk, _n.name).order_by(_n.id).with_for_update()
 
 
 def existing(connection: Connection, column: SqlColumn[str], values: Iterable[str]) -> set[str]:
@@ -46,6 +45,11 @@ def _keys(connection: Connection, column: SqlColumn[str], values: Iterable[str])
     }
 
 
+def _nodes(connection: Connection, ids: Iterable[str]) -> list[Any]:
+    query = select(_n.id, _n.pk, _n.name)
+    return [row for some in chunks(ids) for row in connection.execute(query.where(_n.id.in_(some)))]
+
+
 def _folders_above(dataset: Dataset) -> list[Dataset]:
     if dataset.kind != "path":
         return []
@@ -59,21 +63,18 @@ def _folders_above(dataset: Dataset) -> list[Dataset]:
 
 
 class RowMaker:
-    """Making one adds the records' nodes, and locks them against other writers."""
+    """Making one adds the records' nodes."""
 
     def __init__(self, connection: Connection, records: Sequence[ProcessRecord]) -> None:
         self._connection = connection
         datasets = {dataset_id(d): d for d in set().union(*(r.datasets for r in records))}
         rows = {id_: _node(d.kind, d.namespace, d.name) for id_, d in datasets.items()}
         rows |= {r.process.id: _node("process", "", r.process.job) for r in records}
-        new = sorted(rows.keys() - existing(connection, _n.id, rows))
+        found = _nodes(connection, rows)
+        new = sorted(rows.keys() - {row.id for row in found})
         # Always in the order of their ids, or two writers could wait for each other.
         self._insert_missing(t.nodes, [{"id": id_, **rows[id_]} for id_ in new])
-        found = [
-            row
-            for some in chunks(sorted(rows))
-            for row in connection.execute(_LOCKED.where(_n.id.in_(some)))
-        ]
+        found += _nodes(connection, new)
         #: The key of each node, by its id.
         self.keys: dict[str, int] = {id_: key for id_, key, _ in found}
         self._datasets = {dataset: self.keys[id_] for id_, dataset in datasets.items()}

@@ -13,6 +13,7 @@ from spark_lineage.store import tables as t
 from spark_lineage.store.values import chunks, dumps
 from spark_lineage.store.writing import definitions, indexing, spans, twins
 from spark_lineage.store.writing.default_schemas import schema_links
+from spark_lineage.store.writing.locks import Locks
 from spark_lineage.store.writing.records import ProcessRecord
 from spark_lineage.store.writing.rows import RowMaker, existing
 from spark_lineage.store.writing.stripping import without_purged
@@ -36,9 +37,17 @@ _NODES_AT_ONCE = 2000
 
 
 class Writer:
-    """Nothing is whole until `settle`. `working` is called between the steps of long work."""
+    """Nothing is whole until `settle`. `working` is called between the steps of long work.
 
-    def __init__(self, connection: Connection, working: Callable[[], None] = lambda: None) -> None:
+    `wanted` gathers the nodes that it locks, for another attempt.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        working: Callable[[], None] = lambda: None,
+        wanted: set[int] | None = None,
+    ) -> None:
         self.connection = connection
         self.working = working
         #: The time of the projects' declarations that it writes.
@@ -49,7 +58,7 @@ class Writer:
         #: The nodes of which something was said, and the datasets whose definition may be another.
         self.touched: set[int] = set()
         self.undefined: set[int] = set()
-        self._locked: set[int] = set()
+        self._locks = Locks(connection, set() if wanted is None else wanted)
 
     def write(self, records: Iterable[ProcessRecord], replacing: Collection[str] = ()) -> int:
         """How many were new. They take the place of the received runs in `replacing`."""
@@ -57,7 +66,7 @@ class Writer:
             return 0
         kept = without_purged(self.connection, records)
         rows = RowMaker(self.connection, kept)
-        self._locked.update(rows.keys.values())
+        self._locks.take(rows.keys.values())
         for some in chunks(replacing):
             self.retract(list(self.connection.scalars(select(_e.pk).where(_e.received.in_(some)))))
         unique = {record.id: record for record in self._changed(kept)}
@@ -77,7 +86,7 @@ class Writer:
             chosen, run = _e.pk.in_(some), self.connection.execute
             query = select(_e.process, _e.shape, _e.evidence, _e.at, _e.project).where(chosen)
             rows = [row._asdict() for row in run(query)]
-            self._lock(row["process"] for row in rows)
+            self._locks.take(row["process"] for row in rows)
             self.unsettled |= spans.unsettled_by(self.connection, rows, added=False)
             self.redeclared.update(row["process"] for row in rows if row["project"] is not None)
             self.touched.update(row["process"] for row in rows)
@@ -89,7 +98,7 @@ class Writer:
     def retire(self, ids: Iterable[str], at: int) -> int:
         """Ends these processes' declarations. How many had one."""
         declared = [e for e in self.last_declared(ids).values() if e.version != t.RETIRED]
-        self._lock(event.process for event in declared)
+        self._locks.take(event.process for event in declared)
         rows = [
             {
                 "id": digest(event.id, t.RETIRED, str(when)),
@@ -141,20 +150,13 @@ class Writer:
         undefined = self.undefined | definitions.end_replaced(connection, self.redeclared)
         touched = self.touched | unsettled | reshaped | undefined
         touched |= indexing.affected_by(connection, touched)
-        self._lock(touched)
+        self._locks.take(touched)
         touched |= twins.pair(connection, shapes, unsettled)
         for some in chunks(undefined, _NODES_AT_ONCE):
             definitions.define(connection, some, self.at)
             self.working()
         indexing.refresh(connection, touched, reshaped, self.working)
         self.unsettled, self.redeclared, self.touched, self.undefined = set(), set(), set(), set()
-
-    def _lock(self, nodes: Iterable[int]) -> None:
-        wanted = set(nodes) - self._locked
-        self._locked |= wanted
-        for some in chunks(wanted) if self.connection.dialect.name == "postgresql" else ():
-            query = select(_n.pk).where(_n.pk.in_(some)).order_by(_n.id).with_for_update()
-            self.connection.execute(query)
 
     def _changed(self, records: list[ProcessRecord]) -> list[ProcessRecord]:
         """A declaration has no time of its own, so it is news only if it differs from the last."""

@@ -101,7 +101,7 @@ def test_it_says_first_what_else_would_go(store):
     store.add([copy("raw.only", "mart.t", 1), copy("mart.t", "mart.u", 1, job="next.py")])
     before = everything_kept(store)
     refused = command("purge", "mart.t", "--store", store.url)
-    assert refused.stderr.splitlines()[1:3] == ["  process etl/job.sql", "  table raw.only"]
+    assert refused.stderr.splitlines()[1:3] == ["  process INSERT etl/job.sql", "  table raw.only"]
     assert (refused.status, everything_kept(store)) == (2, before)
 
 

@@ -9,7 +9,16 @@ from spark_lineage import parse_sql
 from spark_lineage.store import Store
 from spark_lineage.store.reading.search import search
 from tests.store.repositories import written
-from tests.support.stores import about, copy, day, history_of, reached
+from tests.support.stores import (
+    about,
+    copy,
+    day,
+    foreign_event,
+    foreign_table,
+    history_of,
+    reached,
+    receive,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -69,6 +78,7 @@ def test_a_column_known_only_by_its_position_agrees_with_the_one_that_ran_there(
         ([OBSERVED, copy("raw.other", "mart.t", job="old/load.py")], 3),
         ([OBSERVED, copy("raw.old", "mart.t", job="old/load.py")], 2),
         ([replace(OBSERVED, operation="DELETE", id="1")], 2),
+        ([replace(OBSERVED, operation="MERGE", id="1")], 2),
     ],
 )
 def test_a_pair_is_never_guessed(tmp_path, others, count):
@@ -77,6 +87,22 @@ def test_a_pair_is_never_guessed(tmp_path, others, count):
             store.add([process])
         assert written(store.url) == ["mart.t"] * count
         assert about(store, DECLARED.id)["id"] == DECLARED.id
+
+
+@pytest.mark.parametrize("operation", ["INSERT", "MERGE"])
+@pytest.mark.parametrize(
+    ("job", "facets"),
+    [("load.py", {}), ("nightly", {"sourceCodeLocation": {"path": "repo/etl/load.py"}})],
+)
+def test_another_producer_s_job_is_paired_by_its_name_or_file(tmp_path, operation, job, facets):
+    ran = foreign_event("COMPLETE", 3, [foreign_table("raw.old")], [foreign_table("mart.t")])
+    ran["job"] |= {"name": job, "facets": facets}
+    with Store(tmp_path / "lineage.db") as store:
+        store.add([replace(DECLARED, operation=operation)])
+        receive(store, ran)
+        assert written(store.url) == ["mart.t"]
+        differences = about(store, DECLARED.id)["agreement"]["differences"]
+        assert {"fact": "reads raw.old", "declared": None, "observed": "yes"} in differences
 
 
 def test_purging_it_takes_both(store):

@@ -1,7 +1,8 @@
 """Shows a write that was both read from source and observed as one process.
 
 Two processes are twins if they write the same datasets in the same way, and their jobs or files
-have one name. The declared one keeps its events, and lends its edges to the observed one.
+have one name. Another producer's job does not say in which way it writes. The declared one keeps
+its events, and lends its edges to the observed one.
 """
 
 from __future__ import annotations
@@ -10,13 +11,12 @@ import json
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from spark_lineage.model import Process, digest
-from spark_lineage.model.identity import observed_id
+from spark_lineage.model import Process, digest, process_id
+from spark_lineage.model.operations import Operation
 from spark_lineage.store import tables as t
 from spark_lineage.store.values import Json, chunks, dataset_id, dumps
 
@@ -29,6 +29,7 @@ _IN_FORCE = (
 )
 _OWN_SHAPES = select(_h.pk).where(_h.process == bindparam("owner"))
 _DEEPEST_NAME = 8
+_CHANGES_ROWS = ("MERGE", "UPDATE", "UPSERT")
 
 
 class _Candidate(NamedTuple):
@@ -38,9 +39,11 @@ class _Candidate(NamedTuple):
     #: Digests of its names, and of each way in which they end.
     names: list[str]
     endings: list[str]
+    way: str | None
 
-    def is_named_like(self, other: _Candidate) -> bool:
-        return bool({*self.names} & {*other.endings} or {*other.names} & {*self.endings})
+    def may_have_run_as(self, other: _Candidate) -> bool:
+        shared = {*self.names} & {*other.endings} or {*other.names} & {*self.endings}
+        return bool(shared) and other.way in (self.way, None)
 
 
 def traits(process: Process) -> Json:
@@ -49,12 +52,23 @@ def traits(process: Process) -> Json:
         return {"writes": None, "marks": None}
     files = {process.job, (process.origin and process.origin.file) or process.job}
     names = [_without_suffix(name).split("/")[-_DEEPEST_NAME:] for name in sorted(files)]
+    kind, way = _kind_and_way(process.operation)
     marks = [
         digest(*sorted(map(dataset_id, process.inputs)))[:12],
         [digest(*parts)[:12] for parts in names],
         [digest(*parts[start:])[:12] for parts in names for start in range(len(parts))],
+        way,
     ]
-    return {"writes": observed_id(replace(process, job="")), "marks": dumps(marks)}
+    return {"writes": process_id("", kind, process.outputs), "marks": dumps(marks)}
+
+
+def _kind_and_way(name: str) -> tuple[str, str | None]:
+    operation = Operation.of(name)
+    if operation.stores_query:
+        return "WRITE", "QUERY"
+    if operation == Operation() and name != "UNKNOWN":
+        return "WRITE", name if name in _CHANGES_ROWS else None
+    return name, name
 
 
 def _without_suffix(name: str) -> str:
@@ -103,7 +117,7 @@ def _pairs(
 ) -> Iterator[tuple[int, int]]:
     """Those with the same inputs, then those that are left. Where two would fit, none is taken."""
     taken = {d.process for d in declared} & {o.process for o in observed}  # one process already
-    alike = [(d, o) for d in declared for o in observed if d.is_named_like(o)]
+    alike = [(d, o) for d in declared for o in observed if d.may_have_run_as(o)]
     for fitting in ([(d, o) for d, o in alike if d.inputs == o.inputs], alike):
         pairs = [(d.process, o.process) for d, o in fitting if not taken & {d.process, o.process}]
         counts = Counter(process for both in pairs for process in both)

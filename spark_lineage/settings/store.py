@@ -15,6 +15,13 @@ def _project(value: Any) -> str:
     return name
 
 
+def _retention(value: Any) -> float:
+    """Whoever writes 90 or 6m means days or months, and pruning cannot be undone."""
+    if not str(value).strip().lower().endswith(("h", "d")):
+        raise ValueError("expected hours or days, such as 36h or 90d")
+    return seconds(value)
+
+
 def store_address(value: Any) -> str:
     """A URL, or the path of a SQLite file."""
     address = text(value)
@@ -38,7 +45,7 @@ PROJECT: Setting[str | None] = Setting(
     "default the git repository's name, else the root folder's.",
 )
 RETENTION: Setting[float | None] = Setting(
-    "retention", seconds, None, "How long `prune` keeps runs and received events, such as `90d`."
+    "retention", _retention, None, "How long `prune` keeps runs and received events, such as `90d`."
 )
 PASSWORD: Setting[str | None] = Setting(
     "postgres.password", text, None, "The password of the store's PostgreSQL user.", secret=True

@@ -5,6 +5,7 @@ import random
 import pytest
 from sqlalchemy import func, select
 
+from spark_lineage.store import Store
 from spark_lineage.store import tables
 from spark_lineage.store.reading import columns, details, history, lookup, nodes
 from spark_lineage.store.reading.search import search
@@ -70,6 +71,15 @@ def test_what_is_kept_does_not_grow_with_the_runs(store):
     assert reached(store, "mart.u", at=18.7) == {"raw.in0"}
     with store.view() as view:
         assert history.horizon(view) == day(18.5)
+
+
+@pytest.mark.parametrize("retention", ["90", "6m"])
+def test_a_retention_that_may_mean_days_or_months_is_refused(tmp_path, retention):
+    with Store(tmp_path / "lineage.db") as store:
+        store.add([copy("raw.a", "mart.t", number) for number in (1, 2, 3)])
+        refused = command("prune", "--store", store.url, "--retention", retention)
+        assert (refused.status, "hours or days" in refused.stderr) == (2, True)
+        assert len(history_of(store, "mart.t")["runs"]) == 3
 
 
 def test_a_stray_event_of_a_pruned_run_erases_nothing(store):

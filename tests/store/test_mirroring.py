@@ -80,6 +80,7 @@ def test_sync_keeps_to_its_paths(url):
     [
         ("job.sql", A + B, A + "INSERT INTO mart.b SELECT FROM ("),
         ("job.sql", A + B, b"\0\1\2" * 50),
+        ("job.sql", A + B, b"\0" * 300),
         ("job.sql", A + B, A + copying("${db}.b")),
         ("job.sql", A + B, "{% if %}" + A),
         ("job.py", SPARK, SPARK + "def broken(:"),
@@ -189,6 +190,16 @@ def test_another_working_folder_doubles_nothing(url, monkeypatch, in_git):
     monkeypatch.chdir(top.parent)
     sync(url, "shop")
     assert written(url) == ["mart.a", "mart.c"]
+
+
+def test_a_link_of_another_name_is_the_same_project(url, monkeypatch):
+    edit(job_sql=A)
+    Path(".git/config").touch()
+    sync(url)
+    Path("../current").symlink_to(Path.cwd())
+    monkeypatch.chdir("..")
+    sync(url, "current")
+    assert written(url) == ["mart.a"]
 
 
 def test_nothing_declared_retires_what_was_observed(url):

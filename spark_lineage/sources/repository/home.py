@@ -32,7 +32,7 @@ def home_of(folders: Sequence[Path], settings: Settings) -> Home:
         top = _top(common)
         if top and not given:
             given = load_settings(start=common, environ={})[PROJECT]
-    name = given or (top and _origin_name(top)) or (top or root).name or "/"
+    name = given or (top and _origin_name(top.resolve())) or (top or root).name or "/"
     return Home(name[:LONGEST_PROJECT], top or root, top is not None, bool(given))
 
 

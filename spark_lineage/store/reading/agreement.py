@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import select
 
+from spark_lineage.model import Process
 from spark_lineage.model.process import restored
 from spark_lineage.store import tables as t
 from spark_lineage.store.reading.facts import differences, lineage_facts

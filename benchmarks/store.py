@@ -8,7 +8,10 @@ The tables stand in ten layers, and each reads two of the layer before. The peer
 query over the same rows, which gives bare keys: no history, fields, storage links or names.
 
 With --days, 200 of the jobs then run every hour, the large store is pruned each week to 30 days,
-and it is measured again. --writers compares one process that writes new jobs with four.
+and it is measured again, from those jobs' tables. A kept store that has had its days is only
+measured, so copy it first to compare.
+
+--writers compares one process that writes new jobs with four.
 """
 
 import argparse
@@ -230,6 +233,9 @@ def copy_day(store, since):
 
 def run_hourly(store, jobs, days, full_days):
     """Before the last `full_days`, only a few jobs run. Of those, all but the first are copies."""
+    with store.view() as view:
+        if history.horizon(view):
+            return  # an earlier run did this
     added, pruning, first_full = 0, [], days - full_days + 1
     for day in range(1, days + 1):
         ends = range((day * 24 - 23) * HOUR, day * 24 * HOUR + 1, HOUR)

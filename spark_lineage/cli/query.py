@@ -63,9 +63,7 @@ def _walking(direction: Direction, summary: str) -> click.Command:
     @click.option(
         "--direct", is_flag=True, help="For a column: leave out filters, joins and the like."
     )
-    @click.option(
-        "--all", "whole", is_flag=True, help="For a column: print a long tree whole, not summed up."
-    )
+    @click.option("--all", "whole", is_flag=True, help="Print every edge, and sum nothing up.")
     @at_option
     @policy_option
     @with_settings("store", "policy")
@@ -86,7 +84,15 @@ def _walking(direction: Direction, summary: str) -> click.Command:
                 click.echo(text, nl=False)
                 return
             answer = lineage.lineage(
-                view, name, [direction], depth=depth, limit=limit, direct=direct, tags=tags
+                view,
+                name,
+                [direction],
+                depth=depth,
+                limit=limit,
+                direct=direct,
+                tags=tags,
+                # To a depth, a table behind a view is as near as the view.
+                shortcuts=form != "text" or whole or depth is not None,
             )
         _show(answer, form, direction)
 

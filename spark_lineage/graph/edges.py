@@ -86,6 +86,12 @@ def links_of(process: Process) -> Iterable[Link]:
     return ()
 
 
+def read_by_name(process: Process) -> set[Dataset]:
+    """What its sources are read from: a view counts, and the tables behind it do not."""
+    sources = (*process.influences, *(s for column in process.columns for s in column.sources))
+    return {(source.via[0] if source.via else source.column).dataset for source in sources}
+
+
 def folder_edges(inner: Dataset, outer: Dataset) -> list[Edge]:
     """What is written to a path reaches the readers of the folders above it and paths beneath."""
     return [

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from typing import Any
 
 from spark_lineage.graph import Direction, Tag
 from spark_lineage.store.drawing import draw
 from spark_lineage.store.reading.columns import traced
 from spark_lineage.store.reading.lookup import Place
+from spark_lineage.store.reading.shortcuts import without_shortcuts
 from spark_lineage.store.reading.view import View
 from spark_lineage.store.values import Json
 from spark_lineage.wording import counted, visible
@@ -29,7 +30,10 @@ def outline(
     limit: int | None = None,
     tags: Sequence[Tag] = (),
 ) -> str:
-    trace = partial(traced, view, place, [direction], depth=depth, limit=limit, cap=_NO_CAP)
+    def trace(**more: Any) -> Json:
+        found = traced(view, place, [direction], depth=depth, limit=limit, cap=_NO_CAP, **more)
+        return found | {"edges": without_shortcuts(found["edges"])}
+
     whole = trace()
     if len(whole["edges"]) + len(whole.get("readers", ())) < _SHORT:
         return draw(trace(tags=tags) if tags else whole, "text", direction)

@@ -17,9 +17,10 @@ from spark_lineage.store.reading.columns import Crossing, column_id, edge_json
 from spark_lineage.store.reading.edges import StoredEdges
 from spark_lineage.store.reading.impact import doubts
 from spark_lineage.store.reading.lookup import find, with_ids
-from spark_lineage.store.reading.neighbours import DIRECTIONS, neighbours
+from spark_lineage.store.reading.neighbours import DIRECTIONS
 from spark_lineage.store.reading.overview import Overview
 from spark_lineage.store.reading.readers import mentions, query_edges
+from spark_lineage.store.reading.shortcuts import Nearest
 from spark_lineage.store.reading.view import CAP, StoredNode, View
 from spark_lineage.store.values import Json, dataset_id, dumps, iso
 from spark_lineage.web.page import assemble
@@ -130,7 +131,8 @@ def _entries(
     view: View, shown: Sequence[StoredNode], tags: Sequence[Tag], pool: _Pool
 ) -> list[int]:
     """Each node's details, its neighbours, and the edges into it or its columns."""
-    steps = {direction: neighbours(view, shown, direction) for direction in DIRECTIONS}
+    nearest = Nearest(view)
+    steps = {direction: nearest(shown, direction) for direction in DIRECTIONS}
     datasets = [node for node in shown if not node.is_process]
     stored = StoredEdges(view, datasets)
     arriving: dict[str, list[Json]] = {}

@@ -75,12 +75,13 @@ def routes(store: Store, tags: Sequence[Tag]) -> APIRouter:
         direct: bool = False,
         cap: Positive = CAP,
         hidden: bool = False,
+        shortcuts: bool = True,
         at: str | None = None,
     ) -> Response:
         """Both sides of a node, on demand. Without a node, everything."""
         with viewing(at) as view:
             if node is None:
-                return as_json(nodes.everything(view, cap))
+                return as_json(nodes.everything(view, cap, shortcuts=shortcuts))
             answer = lineage.lineage(
                 view,
                 node,
@@ -92,6 +93,7 @@ def routes(store: Store, tags: Sequence[Tag]) -> APIRouter:
                 tags=tags,
                 cap=cap,
                 hidden=hidden,
+                shortcuts=shortcuts,
             )
         return as_json(answer)
 

@@ -353,7 +353,8 @@ def test_a_job_s_source_and_run_are_one_node_that_says_where_they_differ(showing
 
 def test_a_path_goes_through_views_and_not_around_them(showing, tmp_path):
     sql = """
-        CREATE VIEW v.one AS SELECT x FROM raw.a; CREATE VIEW v.two AS SELECT x FROM v.one;
+        CREATE VIEW v.one AS SELECT x FROM raw.a WHERE k > 0;
+        CREATE VIEW v.two AS SELECT x FROM v.one;
         CREATE TABLE mart.far AS SELECT x FROM v.two;
         CREATE TABLE mart.both AS SELECT x FROM v.two UNION ALL SELECT x FROM raw.a"""
     with Store(tmp_path / "lineage.db") as store:
@@ -361,10 +362,14 @@ def test_a_path_goes_through_views_and_not_around_them(showing, tmp_path):
         with showing(store) as viewer:
             chain = {("raw.a", "v.one"), ("v.one", "v.two")}
             assert viewer.open("mart.far.x").lines() == {*chain, ("v.two", "mart.far")}
-            assert viewer.open("raw.a.x").lines() == {
-                *chain,
-                *(("v.two", "mart.far"), ("v.two", "mart.both"), ("raw.a", "mart.both")),
-            }
+            sources = viewer.page.get_by_label("Chosen column").locator(".entry .link")
+            expect(sources).to_have_text(["v.two.x"])
+            chain |= {("v.two", "mart.far"), ("v.two", "mart.both")}
+            assert viewer.open("raw.a.x").lines() == {*chain, ("raw.a", "mart.both")}
+            assert viewer.open("raw.a.k").lines() == chain
+            assert viewer.open("raw.a", processes="off").lines() == {*chain, ("raw.a", "mart.both")}
+            rows = viewer.open("raw.a.x", view="impact", match="mart.far").page.locator("tbody tr")
+            expect(rows).to_contain_text(["via v.two.x"])
 
 
 def test_a_token_then_an_empty_store_then_a_large_one(chromium, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
+from spark_lineage import parse_sql
 from spark_lineage.cli.main import cli
 from spark_lineage.model import Gap
 from spark_lineage.store import Store
@@ -14,6 +15,7 @@ from spark_lineage.store.impact_formats import formatted
 from spark_lineage.store.reading import details, lookup, nodes
 from spark_lineage.store.reading.impact import impact
 from spark_lineage.web.export import page_of_store
+from tests.check.test_layered_views import warehouse
 from tests.store.test_impact import NAMES
 from tests.support.builders import column, process
 from tests.support.stores import action, dataset, drop, run, serving
@@ -97,6 +99,7 @@ def essence(answer):
 def test_the_three_list_the_same(chromium, tmp_path):
     with Store(tmp_path / "lineage.db") as store:
         store.add(each for seed in range(GRAPHS) for each in random_graph(seed))
+        store.add(parse_sql(";".join(warehouse(random.Random(0), 3))))
         with store.view() as view:
             ids = [node["id"] for node in nodes.everything(view)["nodes"]]
             ids += [

@@ -162,7 +162,7 @@ def _arrives(hop: Hop, column: Column) -> bool:
 
 
 def edge_json(crossing: Crossing, nodes: Mapping[Dataset, StoredNode]) -> Json:
-    """`through` is the column of the nearest view, where the source is read by way of views."""
+    """`through` is the nearest view's column, or its rows, where the source is behind views."""
     source, target, edge = crossing
     found = {
         "source": column_id(nodes[source.dataset], source.path),
@@ -173,7 +173,7 @@ def edge_json(crossing: Crossing, nodes: Mapping[Dataset, StoredNode]) -> Json:
         "possible": edge.possible,
         "process": edge.process or None,
     }
-    if edge.via and (nearest := edge.via[0]).path and nearest.dataset in nodes:
+    if edge.via and (nearest := edge.via[0]).dataset in nodes:
         found["through"] = column_id(nodes[nearest.dataset], nearest.path)
     return found
 

@@ -103,7 +103,7 @@ class StoredEdges:
         keys = {t.dataset_of(key) for row in rows for key in (row[1], row[3])}
         keys.update(view for _, via in routes.values() for view, _ in via)
         nodes, datasets = self._view.nodes(keys), self._datasets
-        for key in keys - datasets.keys():  # one object each, since those compare quickly
+        for key in keys.difference(datasets):  # one object each, since those compare quickly
             datasets[key] = nodes[key].dataset
             self.nodes[datasets[key]] = nodes[key]
         processes = self._view.nodes(row[0] for row in rows)

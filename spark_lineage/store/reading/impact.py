@@ -53,23 +53,23 @@ def impact(
     place, text = find(view, name), match.lower()
     reached = _Reached(view, place)
 
-    def chosen(entries: Iterable[Json], *names: str) -> list[Json]:
+    def chosen(entries: Iterable[Json]) -> list[Json]:
         kept = (
             entry
             for entry in entries
             if (not how or entry["how"] in how)
             and (distance is None or entry["distance"] <= distance)
-            and (not text or text in " ".join(entry[key] or "" for key in names).lower())
+            and (not text or text in f"{_title(entry)} {entry.get('origin') or ''}".lower())
         )
-        return sorted(kept, key=lambda e: (_RANKS[e["how"]], e["distance"], e[names[0]], e["id"]))
+        return sorted(kept, key=lambda e: (_RANKS[e["how"]], e["distance"], _title(e), e["id"]))
 
     jobs, readers = reached.processes()
-    columns = chosen(reached.columns(jobs), "name")
+    columns = chosen(reached.columns(jobs))
     lists = {
         "affected": columns,
         "datasets": _datasets(columns),
-        "jobs": chosen(jobs, "name", "origin"),
-        "readers": chosen(readers, "name", "origin"),
+        "jobs": chosen(jobs),
+        "readers": chosen(readers),
     }
     cuts = [
         f"Only {limit:,} of the {len(entries):,} {LISTS[key]} are listed."
@@ -98,6 +98,11 @@ def doubts(view: View) -> list[str]:
             jobs = "1 job has" if count == 1 else f"{count:,} jobs have"
             return [f"In this store {jobs} an input that is not known, and may be affected too."]
     return []
+
+
+def _title(entry: Json) -> str:
+    """The jobs of one script go by what they write."""
+    return " ".join([entry["name"], *entry.get("writes", ())])
 
 
 def _datasets(columns: Sequence[Json]) -> list[Json]:
@@ -190,7 +195,8 @@ class _Reached:
         for card in cards(self._view, [n for n in nodes if n != self._place.node]).values():
             hop = self._processes[card["id"]]
             assert hop.previous is not None
-            way = {"distance": hop.distance, "how": hop.how, "path": self._path(hop.previous)}
+            path = [*self._path(hop.previous), *_nearest_view(hop)]
+            way = {"distance": hop.distance, "how": hop.how, "path": path}
             card |= way | {"writes": sorted(written.get(card["id"], ()))}
             lists[card["id"] in self._queries].append(card)
         return lists
@@ -253,8 +259,13 @@ class _Reached:
             step = step.previous
         path = self._paths.get(id(step)) or [_name(step.column)]
         for step in reversed(waiting):
-            path = self._paths[id(step)] = [*path, _name(step.column)]
+            path = self._paths[id(step)] = [*path, *_nearest_view(step), _name(step.column)]
         return path
+
+
+def _nearest_view(hop: Hop) -> list[str]:
+    """What the job on a hop's last step names, if it reads the source through views."""
+    return [_name(view) for view in hop.edge.via[:1]] if hop.edge else []
 
 
 def _name(column: Column) -> str:

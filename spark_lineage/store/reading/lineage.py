@@ -10,6 +10,7 @@ from spark_lineage.store.reading.columns import path_between, traced
 from spark_lineage.store.reading.lookup import find, with_ids
 from spark_lineage.store.reading.neighbours import neighbours
 from spark_lineage.store.reading.nodes import Limits, around
+from spark_lineage.store.reading.shortcuts import without_shortcuts
 from spark_lineage.store.reading.view import CAP, View
 from spark_lineage.store.values import Json
 
@@ -29,13 +30,15 @@ def lineage(
     tags: Sequence[Tag] = (),
     cap: int = CAP,
     hidden: bool = False,
+    shortcuts: bool = True,
 ) -> Json:
     """A graph of columns for a column, and of datasets and processes for anything else."""
     place = find(view, name)
     if place.path:
-        return traced(
+        found = traced(
             view, place, directions, depth=depth, limit=limit, direct=direct, tags=tags, cap=cap
         )
+        return found if shortcuts else found | {"edges": without_shortcuts(found["edges"])}
     return around(
         view,
         place.node,
@@ -45,6 +48,7 @@ def lineage(
         limits=limits,
         cap=cap,
         hidden=hidden,
+        shortcuts=shortcuts,
     )
 
 

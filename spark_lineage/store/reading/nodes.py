@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import exists, func, or_, select
@@ -18,6 +19,7 @@ from spark_lineage.store.reading.neighbours import (
     Steps,
     neighbours,
 )
+from spark_lineage.store.reading.shortcuts import Nearest
 from spark_lineage.store.reading.view import AT, CAP, NODE, SIGHTED, StoredNode, View
 from spark_lineage.store.values import Json
 
@@ -34,8 +36,9 @@ class _Visit(NamedTuple):
 
 
 class _NodeWalk:
-    def __init__(self, view: View, cap: int) -> None:
+    def __init__(self, view: View, cap: int, shortcuts: bool) -> None:
         self.view = view
+        self.neighbours = partial(neighbours, view) if shortcuts else Nearest(view)
         self.cap = cap
         self.nodes: dict[int, StoredNode] = {}
         self.truncated = False
@@ -44,7 +47,7 @@ class _NodeWalk:
 
     def load(self, nodes: Collection[StoredNode], direction: Direction) -> None:
         known = self.steps[direction]
-        known |= neighbours(self.view, {node for node in nodes if node.pk not in known}, direction)
+        known |= self.neighbours({node for node in nodes if node.pk not in known}, direction)
 
     def admit(self, node: StoredNode) -> bool:
         if node.pk not in self.nodes and len(self.nodes) >= self.cap:
@@ -133,13 +136,15 @@ def around(
     limits: Limits | None = None,
     cap: int = CAP,
     hidden: bool = False,
+    shortcuts: bool = True,
 ) -> Json:
     """`depth` counts processes. `limit` is how many inputs, and how many outputs, a node shows.
 
     A node in `limits` shows that many, whatever its depth and on whichever side it lies.
     `hidden` lists what `more` counts, each with its place among the node's inputs or outputs.
+    Without `shortcuts`, what lies behind a view leads only to that view.
     """
-    walk = _NodeWalk(view, cap)
+    walk = _NodeWalk(view, cap, shortcuts)
     walk.admit(root)
     budget = cap if depth is None else max(0, depth - root.is_process)
     starts = [_Visit(root, direction, budget) for direction in directions]
@@ -166,9 +171,9 @@ def total(view: View) -> int:
     return int(view.rows(query)[0][0])
 
 
-def everything(view: View, cap: int = CAP) -> Json:
+def everything(view: View, cap: int = CAP, *, shortcuts: bool = True) -> Json:
     """All nodes, or if there are too many, the first by id."""
-    walk = _NodeWalk(view, cap)
+    walk = _NodeWalk(view, cap, shortcuts)
     query = select(*NODE).where(or_(NAMED, _drawn)).order_by(_n.id).limit(cap + 1)
     for node in sorted(StoredNode(*row) for row in view.rows(query)):
         walk.admit(node)

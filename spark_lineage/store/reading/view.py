@@ -69,6 +69,6 @@ class View:
 
     def nodes(self, keys: Iterable[int]) -> dict[int, StoredNode]:
         wanted = set(keys)
-        for row in self.each(_NODES, wanted - self._nodes.keys()):
+        for row in self.each(_NODES, wanted.difference(self._nodes)):
             self._nodes[row[-1]] = StoredNode(*row)
         return {key: self._nodes[key] for key in wanted}

@@ -2,11 +2,16 @@
 
 export const HOWS = ["direct", "indirect", "possible"];
 
+/** The jobs of one script go by what they write. */
+const title = ({ name, writes = [] }) => [name, ...writes].join(" ");
+
 export const inOrder = (entries) =>
   d3.sort(
     entries,
     (entry) => HOWS.indexOf(entry.how),
-    ...["distance", "name", "id"].map((key) => (entry) => entry[key]),
+    (entry) => entry.distance,
+    title,
+    (entry) => entry.id,
   );
 
 /** `answer` has the columns, jobs and readers, in order. The datasets and totals follow from them. */
@@ -17,7 +22,7 @@ export function narrowed(answer, { how, within, match } = {}) {
       (entry) =>
         hows.includes(entry.how) &&
         (!within || entry.distance <= Number(within)) &&
-        [entry.name, entry.origin].join(" ").toLowerCase().includes(text),
+        [title(entry), entry.origin].join(" ").toLowerCase().includes(text),
     );
   const [affected, jobs, readers] = [answer.affected, answer.jobs, answer.readers].map(kept);
   const datasets = d3

@@ -3,6 +3,7 @@
 import { disagreementOn } from "./agreement.js";
 import { el, fill, icon, list } from "./dom.js";
 import { summary } from "./saving.js";
+import { withoutShortcuts } from "./views.js";
 import {
   breakable,
   columnName,
@@ -23,9 +24,8 @@ export function chosenColumn(detail, context) {
   const { path } = context;
   const [, name] = splitColumn(path.root);
   const column = detail.columns.find((one) => one.name === name);
-  const arriving = path.edges.filter(
-    (edge) => edge.side === "upstream" && edge.target === path.root,
-  );
+  const upstream = withoutShortcuts(path.edges.filter((edge) => edge.side === "upstream"));
+  const arriving = upstream.filter((edge) => edge.target === path.root);
   const outside = path.outside?.[detail.id]?.inputs.length > 0;
   const none = outside ? "What feeds it is not in this file." : "No column is known to feed it.";
   return el(

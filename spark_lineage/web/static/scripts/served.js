@@ -57,7 +57,7 @@ async function get(path, parameters = {}, { quiet } = {}) {
 export const served = {
   notices: [],
   onSignIn() {},
-  graph: (question) => get("graph", { ...question, hidden: true }),
+  graph: (question) => get("graph", { ...question, hidden: true, shortcuts: false }),
   trace: (node, at) => get("trace", { node, at }),
   impact: (node, question) => get("impact", { node, ...question }),
   overview: (at) => get("overview", { at }),

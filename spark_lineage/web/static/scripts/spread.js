@@ -38,10 +38,12 @@ function spread(entries, starts, follows, { columns, processes, writers }) {
       if (!far || (alias && previous.alias) || !follows(previous, edge)) continue;
       const rank = Math.max(previous.rank, rankOf(edge));
       const distance = previous.distance + Number(Boolean(edge.process));
-      const hop = hopAt(far, { rank, distance, alias, previous, process: edge.process });
-      if (edge.process) keepBest(processes, edge.process, hop);
-      if (edge.process)
-        writers.set(hop.dataset, (writers.get(hop.dataset) ?? new Set()).add(edge.process));
+      const { process, through } = edge;
+      const hop = hopAt(far, { rank, distance, alias, previous, process, through });
+      if (process) {
+        keepBest(processes, process, hop);
+        writers.set(hop.dataset, (writers.get(hop.dataset) ?? new Set()).add(process));
+      }
       offer(hop);
     }
   }
@@ -77,10 +79,15 @@ export function impactOf(entries, root, doubts) {
 
   const nameAt = (at) =>
     at.column ? columnName(detailOf(at.dataset), at.column) : detailOf(at.dataset).name;
+  /** All that lies before a hop. Where a job reads through views, that has the nearest one. */
   function pathTo(end) {
-    const names = [];
-    for (let hop = end; hop; hop = hop.previous) names.push(nameAt(hop));
-    return names.reverse();
+    const places = [];
+    for (let hop = end; hop.previous; hop = hop.previous)
+      places.push(hop.through && hopAt(hop.through), hop.previous);
+    return places
+      .filter((at) => entries.has(at?.dataset))
+      .map(nameAt)
+      .reverse();
   }
   function lastRun(end) {
     let hop = end;
@@ -97,7 +104,7 @@ export function impactOf(entries, root, doubts) {
     if (isOwn(at)) return [];
     const [{ name: dataset, deleted }, name] = [detailOf(at.dataset), nameAt(at)];
     const names = { id, name, dataset, dataset_id: at.dataset, column: at.column || null };
-    const path = [...pathTo(hop.previous), name];
+    const path = [...pathTo(hop), name];
     return { ...names, ...standing(hop), last_run: lastRun(hop), deleted, path };
   });
   const written = d3.group(
@@ -109,7 +116,7 @@ export function impactOf(entries, root, doubts) {
     .map(([id, hop]) => ({
       ...cardOf(entries.get(id)),
       ...standing(hop),
-      path: pathTo(hop.previous),
+      path: pathTo(hop),
       writes: (written.get(id) ?? [])
         .flatMap((one) => entries.get(one.dataset)?.detail.name ?? [])
         .sort(),
@@ -129,7 +136,7 @@ export function impactOf(entries, root, doubts) {
     partial: beyond.length > 0,
     notes: [
       ...(beyond.length
-        ? [`The list may be short: ${outside} lie downstream, outside this file.`]
+        ? [`The list may be short: the lineage goes on outside this file, to at least ${outside}.`]
         : []),
       ...doubts,
     ],

@@ -89,8 +89,8 @@ export function showToolbar(state, known = moments) {
   byId("processes").disabled = Boolean(state.column);
   byId("indirect").disabled = !state.column;
   const [slider, time] = [byId("moment"), state.at ?? moments.at(-1)];
-  Object.assign(slider, { max: Math.max(0, moments.length - 1), disabled: moments.length < 2 });
-  slider.value = moments.findLastIndex((moment) => moment <= time);
+  Object.assign(slider, { max: Math.max(1, moments.length - 1), disabled: moments.length < 2 });
+  slider.value = state.at ? moments.findLastIndex((moment) => moment <= time) : slider.max;
   // Setting the field while someone types in it would move their cursor.
   if (document.activeElement !== byId("time")) {
     byId("time").value = time ? d3.timeFormat("%Y-%m-%dT%H:%M:%S")(new Date(time)) : "";

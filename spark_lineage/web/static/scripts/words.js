@@ -168,7 +168,7 @@ export function hiddenBeside(node, side) {
   const brief = node.type === "process";
   const text = held.length
     ? `+${brief ? held.length.toLocaleString() : kindsOf(held)}`
-    : outside.length > 0 && outside.length.toLocaleString() + (brief ? "" : " not in file");
+    : outside.length > 0 && outside.length.toLocaleString() + (brief ? " outside" : " not in file");
   return { outside, held, text };
 }
 

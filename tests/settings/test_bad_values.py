@@ -55,7 +55,7 @@ def test_one_wrong_setting(folder, count):
         ('spool = "~nobody-at-all/x"', "spool: ~nobody-at-all is not the home of any user"),
         ('store = "sqlite:///~nobody-at-all/x"', "store: ~nobody-at-all is not the home of any"),
         (f'store = "{"x" * 400}/y.db"', "store: a path may have 3,500 bytes"),
-        ('to = "sqlite:///~nobody-at-all/x"', "to: ~nobody-at-all is not the home of any user"),
+        ('to = "sqlite:///~nobody-at-all/x"', "to: cannot use '~nobody-at-all/x': ~nobody"),
         (f'schema = ["{"x" * 400}"]', "schema: a path may have 3,500 bytes, and each name 255"),
         (f'job = "[["\nexclude = {NESTED}', "exclude has more than 30 levels (at line 2)"),
         (f'exclude = "{NESTED}"', "exclude: it is nested too deeply"),

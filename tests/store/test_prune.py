@@ -5,8 +5,7 @@ import random
 import pytest
 from sqlalchemy import func, select
 
-from spark_lineage.store import Store
-from spark_lineage.store import tables
+from spark_lineage.store import Store, tables
 from spark_lineage.store.reading import columns, details, history, lookup, nodes
 from spark_lineage.store.reading.search import search
 from tests.sources.repository.helpers import run as command

@@ -124,7 +124,8 @@ def test_plain_sql_is_streamed_and_a_tag_may_span_chunks():
     assert render("{% if x %}a\n", "b", "{% endif %}c", x="0") == ("c", [])
 
 
-def test_plain_sql_does_not_load_jinja(project):
+def test_plain_sql_does_not_load_jinja(project, monkeypatch):
+    monkeypatch.setenv("OPENLINEAGE_DISABLED", "true")  # or its YAML file would be read
     project({"a.sql": """create table t as select a from s where j like '{%' or j = '{{1}}'"""})
     code = (
         "import sys; from tests.sources.repository.helpers import parse\n"

@@ -115,6 +115,23 @@ def added_columns(count):
     )
 
 
+@shape(100)
+def added_in_turn(count):
+    alters = [f"ALTER TABLE {t} ADD COLUMNS (a{n} int)" for n in range(count) for t in "tu"]
+    return _script([_table("t", 1), _table("u", 1), *alters])
+
+
+@shape(200, ("snapshot", "."), ("check", "."))
+def tag_along_a_chain(length):
+    policy = """tags.pii = { columns = ["c0"], masked_by = ["sha2"] }
+        rules = [{ rule = "tag-must-not-reach", tag = "pii", datasets = ["mart.*"] }]"""
+    copies = [f"CREATE TABLE t{n + 1} AS SELECT * FROM t{n}" for n in range(length)]
+    return {
+        **_script([_table("t0", 2), "CREATE TABLE mart.t (x int)", *copies]),
+        "lineage-policy.toml": policy,
+    }
+
+
 @shape(100, status=1)
 def runaway_variables(count):
     return _script(["SET a=${b}${b}", "SET b=${a}${a}", *["SELECT ${a} FROM t"] * (count // 100)])

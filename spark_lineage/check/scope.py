@@ -78,10 +78,11 @@ class PolicyScope:
         """The columns that have a tag of their own."""
         named = (column for pattern in tag.columns for column in self.columns(pattern))
         graph, comments = self.graph, self._known[1]
+        masked: dict[Column, bool] = {}
         return [
             column
             for column in sorted({*self.commented(tag), *named})
-            if not tag.only_looks_marked(column, comments.get(column), graph)
+            if not tag.only_looks_marked(column, comments.get(column), graph, masked)
         ]
 
     def possibly_marked(self, tag: Tag) -> Iterator[Hop]:

@@ -62,6 +62,7 @@ class _Side:
         self._given: dict[Dataset, list[Edge]] = {}
         self._touching: dict[Dataset, dict[int, Process]] = {}
         self._others: dict[int, list[Edge]] = {}
+        self._through_views: dict[int, dict[Dataset, list[Edge]]] = {}
         for edge in edges:
             self._given.setdefault(edge[:2][self._near].dataset, []).append(edge)
         for number, process in enumerate(processes):
@@ -80,8 +81,20 @@ class _Side:
                 if number not in self._others:
                     self._others[number] = list(other_edges(process))
                 ends.add(self._others[number])
-                ends.defer(process)
+                if process.views and not self._near:
+                    ends.add(self._by_source(number, process).get(dataset, ()))
+                else:
+                    ends.defer(process)
         return ends
+
+    def _by_source(self, number: int, process: Process) -> dict[Dataset, list[Edge]]:
+        """Made once, and not for each of the many views that the process may pass."""
+        if number not in self._through_views:
+            found = self._through_views[number] = {}
+            for column in process.columns:
+                for edge in column_edges(process, column):
+                    found.setdefault(edge.source.dataset, []).append(edge)
+        return self._through_views[number]
 
 
 class _Ends:
@@ -105,7 +118,7 @@ class _Ends:
         for column in process.columns:
             if self._near:
                 deferred.setdefault(column.path[0], []).append((process, column))
-            elif column.fields or process.views:
+            elif column.fields:
                 self.add(column_edges(process, column))
             else:
                 for source in column.sources:

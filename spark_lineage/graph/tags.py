@@ -38,33 +38,54 @@ class Tag:
     def in_comment(self, comment: str) -> bool:
         return self._words.search(comment) is not None
 
-    def only_looks_marked(self, column: Column, comment: str | None, graph: Neighbours) -> bool:
-        """Whether it only fits a pattern, and holds only masked values: `md5(ip) AS ip`."""
+    def only_looks_marked(
+        self,
+        column: Column,
+        comment: str | None,
+        graph: Neighbours,
+        masked: dict[Column, bool] | None = None,
+    ) -> bool:
+        """Whether it only fits a pattern, and holds only masked values: `md5(ip) AS ip`.
+
+        `masked` keeps what was found from call to call, so that a long chain is walked once.
+        """
         if not self.masks or (comment and self.in_comment(comment)):
             return False
         if any(pattern.exact and pattern.covers(column) for pattern in self.columns):
             return False
+        return self._is_masked(column, graph, {} if masked is None else masked)
+
+    def _is_masked(self, column: Column, graph: Neighbours, masked: dict[Column, bool]) -> bool:
         met_mask = False
-        seen, pending = {column}, [column]
+        fed_to, pending = {column: column}, [column]
         while pending:
             current = pending.pop()
+            if masked.get(current):
+                met_mask = True
+                continue
             feeding = [
                 (edge, source)
                 for edge in graph.edges([current], "upstream")
                 if edge.dependency.direct and edge.kind != "view"
                 if (source := cross(current, edge, "upstream")) is not None
             ]
-            if not feeding:
+            # A table that is masked in place held the plain values until then.
+            is_plain = not feeding or any(
+                edge.possible or (edge.kind == "column" and source.dataset == current.dataset)
+                for edge, source in feeding
+            )
+            if is_plain or current in masked:
+                while current in fed_to:
+                    masked[current], current = False, fed_to.pop(current)
                 return False
             for edge, source in feeding:
-                # A table that is masked in place held the plain values until then.
-                if edge.possible or (edge.kind == "column" and source.dataset == current.dataset):
-                    return False
                 if not self.masks.isdisjoint(edge.functions):
                     met_mask = True
-                elif source not in seen:
-                    seen.add(source)
+                elif source not in fed_to:
+                    fed_to[source] = current
                     pending.append(source)
+        if met_mask:
+            masked[column] = True
         return met_mask
 
     def crosses(self, edge: Edge, graph: Neighbours) -> bool:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from tests.check.conftest import hops, subjects
@@ -191,6 +193,18 @@ def test_a_location_that_is_not_known_may_be_a_forbidden_path(repo):
     repo.edit("lineage-policy.toml", '"mart.*"', '"s3://public"')
     assert "has a location that is not known" in repo.violations()[0]["message"]
     assert repo.violations("--var=out=s3://private") == []
+
+
+def test_along_a_chain_only_what_follows_the_hash_loses_a_patterns_tag(repo):
+    repo.edit("lineage-policy.toml", "raw.users.home.street", "*.fax")
+    # Not in the order of their names, in which they are looked at.
+    names = ["raw.users", *(f"mart.{letter}" for letter in "ebgcafd")]
+    for source, target in pairwise(names):
+        value = "sha2(fax, 256)" if target == "mart.c" else "fax"
+        repo.write(
+            f"sql/{target}.sql", f"CREATE TABLE {target} AS SELECT {value} fax FROM {source}"
+        )
+    assert sorted(subjects(repo.violations())) == ["mart.b.fax", "mart.e.fax", "mart.g.fax"]
 
 
 def test_masking_in_place_does_not_remove_a_patterns_tag(repo):

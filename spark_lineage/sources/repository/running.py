@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from spark_lineage.model import Dataset, Gap, Origin, Process, ProcessIds, Resolver, process_id
@@ -17,7 +17,7 @@ from spark_lineage.sources.sql.catalog import Lookup
 from spark_lineage.sources.sql.script.statements import Statement
 from spark_lineage.sources.sql.session import Session, Switch
 
-#: In a longer run of ALTERs of one table, only the last of the others has its columns.
+#: In a run of ALTERs, so many of each table list its columns, and so does its last.
 _MOST_SCHEMAS_IN_A_ROW = 20
 
 
@@ -60,15 +60,18 @@ class Script:
 
     def converse(self, reading: EntryReader) -> Iterator[Process]:
         """As `run`, for code that asks for the columns of its DataFrames on the way."""
+        return _without_passing_schemas(self._conversation(reading))
+
+    def _conversation(self, reading: EntryReader) -> Iterator[Process]:
         done: list[Process] = []
 
         def columns_of(items: Iterable[Item], number: int) -> Columns | None:
-            for process in self.run(items):
+            for process in self._processes(items):
                 done.append(process)
             return self.session.frame_columns(number)
 
         reading.answer_with(columns_of)
-        for process in self.run(reading):
+        for process in self._processes(reading):
             yield from (*done, process)
             done.clear()
         yield from done
@@ -110,15 +113,31 @@ class Script:
 def _without_passing_schemas(processes: Iterable[Process]) -> Iterator[Process]:
     """Were each ALTER to list all columns, a table's whole history would grow with the square."""
 
-    def altered(process: Process) -> tuple[Dataset, ...]:
-        return process.outputs if process.operation == "ALTER_TABLE" and not process.columns else ()
+    def only_alters(process: Process) -> bool:
+        return process.operation == "ALTER_TABLE" and not process.columns
 
-    for tables, run in groupby(processes, altered):
-        yield from islice(run, _MOST_SCHEMAS_IN_A_ROW if tables else None)
-        if last := next(run, None):  # noqa: B031 (it goes on where the slice ended)
-            for following in run:  # noqa: B031
-                outputs = tuple(replace(table, schema=()) for table in last.outputs)
-                changes = [c._replace(dataset=replace(c.dataset, schema=())) for c in last.changes]
-                yield replace(last, outputs=outputs, changes=tuple(changes))
-                last = following
-            yield last
+    for are_alters, run in groupby(processes, only_alters):
+        if not are_alters:
+            yield from run
+            continue
+        held: list[Process] = []
+        counts: Counter[tuple[Dataset, ...]] = Counter()
+        last: dict[tuple[Dataset, ...], int] = {}
+        for process in run:
+            tables = process.outputs
+            counts[tables] += 1
+            if tables in last:
+                held[last[tables]] = _without_schema(held[last[tables]])
+            if counts[tables] > _MOST_SCHEMAS_IN_A_ROW:
+                last[tables] = len(held)
+            if last:
+                held.append(process)
+            else:
+                yield process
+        yield from held
+
+
+def _without_schema(process: Process) -> Process:
+    outputs = tuple(replace(table, schema=()) for table in process.outputs)
+    changes = [each._replace(dataset=replace(each.dataset, schema=())) for each in process.changes]
+    return replace(process, outputs=outputs, changes=tuple(changes))

@@ -13,6 +13,15 @@ def test_a_long_run_of_alters_lists_the_columns_at_its_start_and_end(project):
     assert widths == [*range(1, 22), *[0] * 9, 31, 31]
 
 
+def test_so_does_a_run_that_alters_two_tables_in_turn(project):
+    alters = [f"ALTER TABLE {t} ADD COLUMNS (c{n} int);" for n in range(1, 31) for t in "tu"]
+    project({"a.sql": f"CREATE TABLE t (c0 int); CREATE TABLE u (c0 int); {''.join(alters)}"})
+    tables = [process.outputs[0] for process in parse(".").processes]
+    assert [table.name for table in tables] == ["default.t", "default.u"] * 31
+    for own in (tables[::2], tables[1::2]):
+        assert [len(table.schema) for table in own] == [*range(1, 22), *[0] * 9, 31]
+
+
 def test_a_conflict_names_five_places_and_counts_the_rest(project):
     files = {f"{letter}.sql": f"CREATE TABLE t ({letter} int)" for letter in "abcdefgh"}
     project({**files, "read.sql": "CREATE TABLE u AS SELECT * FROM t"})

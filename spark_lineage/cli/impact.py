@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from spark_lineage.cli.options import with_settings
-from spark_lineage.cli.stores import at_option, open_store, store_option
+from spark_lineage.cli.stores import at_option, store_option, viewing
 from spark_lineage.graph.traversal import HOWS
 from spark_lineage.settings import Settings
 from spark_lineage.store.impact_formats import FORMATS, formatted
@@ -40,7 +40,7 @@ def command(
     NAME is a table (sales.orders), a column (sales.orders.amount), a URI, a column of one
     (s3://lake/raw/fx#rate), a job, or an id. Each entry's number is its distance, in jobs.
     """
-    with open_store(settings) as store, store.view(at) as view:
+    with viewing(settings, at) as view:
         from spark_lineage.store.reading.impact import impact
 
         answer = impact(view, name, how=how, distance=distance, match=match, limit=limit)

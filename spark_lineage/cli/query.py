@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import click
 
 from spark_lineage.cli.options import Command, with_settings
-from spark_lineage.cli.stores import at_option, open_store, policy_option, store_option
+from spark_lineage.cli.stores import at_option, policy_option, store_option, viewing
 from spark_lineage.errors import LineageError
 from spark_lineage.graph import Direction
 from spark_lineage.graph.policy_file import load_tags
@@ -78,7 +78,7 @@ def _walking(direction: Direction, summary: str) -> click.Command:
         at: int | None,
     ) -> None:
         tags = load_tags(settings)
-        with open_store(settings) as store, store.view(at) as view:
+        with viewing(settings, at) as view:
             if form == "text" and not (whole or direct) and (place := lookup.find(view, name)).path:
                 text = outline(view, place, direction, depth=depth, limit=limit, tags=tags)
                 click.echo(text, nl=False)
@@ -113,7 +113,7 @@ downstream = _walking("downstream", "Show what depends on a table or column.")
 @with_settings("store", "policy")
 def path(settings: Settings, source: str, target: str, form: str, at: int | None) -> None:
     """Show how the column SOURCE reaches the column TARGET. Exits with 1 if it does not."""
-    with open_store(settings) as store, store.view(at) as view:
+    with viewing(settings, at) as view:
         answer = lineage.path(view, source, target, load_tags(settings))
     if answer["nodes"] or form == "json":
         _show(answer, form, "downstream")
@@ -141,7 +141,7 @@ def history(
     at: int | None,
 ) -> None:
     """Show the versions and runs of a dataset or process."""
-    with open_store(settings) as store, store.view(at) as view:
+    with viewing(settings, at) as view:
         node = lookup.find(view, name).node
         if compare:
             answer = histories.compare(view, node, *compare)
@@ -217,7 +217,7 @@ def search(
     '#pii' or tag:pii lists every column that carries that tag.
     """
     tags = load_tags(settings)
-    with open_store(settings) as store, store.view(at) as view:
+    with viewing(settings, at) as view:
         answer = searching.search(view, text, deleted=deleted, limit=limit, tags=tags)
         lineage.name_outputs(view, answer["results"])
     if form == "json":

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -11,10 +14,13 @@ from spark_lineage import store
 from spark_lineage.errors import UsageError
 from spark_lineage.settings import Settings
 from spark_lineage.store.address import store_url
-from spark_lineage.store.values import read_time
+from spark_lineage.store.values import iso, read_time
 
 if TYPE_CHECKING:
     from spark_lineage.store import Store
+    from spark_lineage.store.reading.view import View
+
+log = logging.getLogger("spark_lineage")
 
 store_option = click.option(
     "--store", metavar="URL", help="sqlite:///lineage.db (the default) or postgresql://host/db."
@@ -31,6 +37,16 @@ at_option = click.option(
 
 def open_store(settings: Settings, *, create: bool = False) -> Store:
     return store.Store(store_url(settings), settings, create=create)
+
+
+@contextmanager
+def viewing(settings: Settings, at: int | None) -> Iterator[View]:
+    from spark_lineage.store.reading.history import horizon
+
+    with open_store(settings) as opened, opened.view(at) as view:
+        if at is not None and (before := horizon(view)) is not None and at < before:
+            log.warning("runs before %s were pruned, so this time may lack lineage", iso(before))
+        yield view
 
 
 def confirm(question: str, refusal: str, *, yes: bool) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from spark_lineage.store import Store, tables
 from spark_lineage.store.reading import columns, details, history, lookup, nodes
 from spark_lineage.store.reading.search import search
+from spark_lineage.store.values import iso
 from tests.sources.repository.helpers import run as command
 from tests.store.test_history import random_events
 from tests.support.stores import (
@@ -79,6 +80,16 @@ def test_a_retention_that_may_mean_days_or_months_is_refused(tmp_path, retention
         refused = command("prune", "--store", store.url, "--retention", retention)
         assert (refused.status, "hours or days" in refused.stderr) == (2, True)
         assert len(history_of(store, "mart.t")["runs"]) == 3
+
+
+@pytest.mark.parametrize("asked", ["upstream", "impact"])
+def test_a_question_about_a_pruned_time_is_warned_of(tmp_path, asked):
+    with Store(tmp_path / "lineage.db") as store:
+        store.add([copy("raw.a", "mart.t", number) for number in (1, 2, 5)])
+        store.prune(day(4))
+        for number, warned in ((3, True), (6, False)):
+            ran = command(asked, "mart.t", "--store", store.url, "--at", iso(day(number)))
+            assert ("were pruned, so this time may lack lineage" in ran.stderr) == warned
 
 
 def test_a_stray_event_of_a_pruned_run_erases_nothing(store):

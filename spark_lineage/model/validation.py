@@ -21,6 +21,9 @@ Rule = Callable[[Any, Any, Any, int], Any]
 
 DEEPEST = 100
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# The first release wrote the bytes of a file's name that is not UTF-8 as Python holds them.
+_NAMED_FOR_FILES = ("job", "file")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _LONGEST_SHOWN = 60
 
 
@@ -172,6 +175,8 @@ def _text(schema: Schema) -> Rule:
     def rule(holder: Any, key: Any, value: Any, depth: int) -> Any:
         if not isinstance(value, str):
             raise wrong(holder, key, "text")
+        if not value.isascii() and key in _NAMED_FOR_FILES:
+            value = _STRAY_BYTE.sub(lambda found: ascii(found[0])[1:-1], value)
         if not value.isascii() and _SURROGATE.search(value):
             raise FieldError(holder, key, "holds half of a surrogate pair, which is no character")
         if not (value or may_be_empty):

@@ -1,10 +1,14 @@
 """A lock file and a baseline in format 1, which `format_1` holds as their release wrote them."""
 
+import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from spark_lineage import parse_sql
+from spark_lineage.model import Origin
 from spark_lineage.sources.sql import gaps
 from tests.check.conftest import subjects
 
@@ -30,6 +34,14 @@ def failing(report):
 @pytest.mark.parametrize("against", [(), ("--base=main",)])
 def test_an_unchanged_repository_passes(old, against):
     report = old.check(*against)
+    assert (report["changes"], failing(report)) == ([], set())
+
+
+def test_a_recordings_queries_are_new_coverage(old):
+    [query] = parse_sql("SELECT email FROM raw.users", "spark")
+    seen = replace(query, evidence="observed", origin=Origin("job.py", 1))
+    old.write("seen.jsonl", json.dumps(seen.to_dict()))
+    report = old.check("--recorded=seen.jsonl")
     assert (report["changes"], failing(report)) == ([], set())
 
 

@@ -113,6 +113,12 @@ def test_the_message(path, value, said):
         Process.from_dict(with_value(VALID, path, value))
 
 
+def test_the_first_releases_name_for_a_file_that_is_not_utf_8_is_spelt_out():
+    record = {**VALID, "job": "caf\udce9.py", "origin": {"file": "caf\udce9.py", "line": 1}}
+    process = Process.from_dict(record)
+    assert process.job == process.origin.file == r"caf\udce9.py"
+
+
 def test_nesting_has_a_limit():
     field = {"name": "a"}
     for _ in range(5000):

@@ -141,7 +141,7 @@ class NewCoverage:
     def of_statement(self, process: Process) -> bool:
         """Whether the statement itself may have been missed, or read in another way."""
         if process.evidence != "declared":
-            return False
+            return process.operation == "SELECT"  # only a recording's writes used to count
         names = (dataset.name for dataset in process.datasets)
         return self.of_file(file_of(process.origin)) or any(map(is_symbolic, names))
 

@@ -41,6 +41,8 @@ def read_baseline(file: Path) -> Baseline:
         content = json.loads(read_text(file))
     except json.JSONDecodeError as error:
         raise UsageError(f"{file}:{error.lineno}: not valid JSON: {error.msg}") from None
+    except (ValueError, RecursionError):
+        raise UsageError(f"{file} nests too deeply, or holds too long a number") from None
     version = content.get("format") if isinstance(content, dict) else None
     if type(version) is int and version > FORMAT:
         raise UsageError(

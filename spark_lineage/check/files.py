@@ -35,7 +35,7 @@ def write_text(file: Path, text: str) -> None:
         if file.exists() and not file.is_file():  # such as /dev/stdout
             file.write_bytes(data)
             return
-        file = file.resolve()
+        file = Path(os.path.realpath(file))  # Path's own raises for a link to itself
         file.parent.mkdir(parents=True, exist_ok=True)
         draft = file.with_name(f".{file.name}.{os.getpid()}")
         try:

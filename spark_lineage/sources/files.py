@@ -22,6 +22,7 @@ HIVE_SUFFIXES = (".hql", ".hiveql", ".q")
 _TEMPLATE_SUFFIXES = (".sql.j2", ".sql.jinja", ".sql.jinja2")
 SQL_SUFFIXES = (".sql", ".ddl", *HIVE_SUFFIXES, *IMPALA_SUFFIXES, *_TEMPLATE_SUFFIXES)
 _FOREIGN_FOLDERS = ("node_modules", "site-packages", "__MACOSX")
+_DEEPEST_FOLDER = 200
 WILDCARD = re.compile(r"[*?\[]")
 
 
@@ -36,9 +37,9 @@ class Disk:
 
     def name(self, path: str | Path) -> str:
         """The name of a path that is absolute, or starts at the working folder."""
-        name = os.path.relpath(path, self.root)
+        name = os.path.relpath(Path(path), self.root)
         if name.startswith(".."):  # it may be the same place, reached through a link
-            resolved = os.path.relpath(Path(path).resolve(), self.root.resolve())
+            resolved = os.path.relpath(os.path.realpath(path), self.root.resolve())
             name = name if resolved.startswith("..") else resolved
         return name.replace(os.sep, "/")
 
@@ -65,8 +66,11 @@ class Disk:
             if strict:
                 raise UsageError(f"cannot read {error.filename}: {error.strerror}")
 
-        seen = set()
-        for parent, folders, files in os.walk(self.path(folder), onerror=refuse, followlinks=True):
+        seen, top = set(), self.path(folder)
+        for parent, folders, files in os.walk(top, onerror=refuse, followlinks=True):
+            if parent.count(os.sep) > _DEEPEST_FOLDER:  # Python's walk would run out of stack
+                refuse(OSError(errno.ELOOP, f"folders may nest {_DEEPEST_FOLDER} deep", top))
+                folders.clear()
             real = os.path.realpath(parent)
             if real in seen:
                 folders.clear()

@@ -24,6 +24,7 @@ COMMANDS = [
     ("spool", "status"),
     ("search", "t"),
 ]
+PIPES = ["pipe", "pipe.sh", "pipe.sql", "README.md", "job.properties"]
 #: With this a command would speak to whatever it names.
 SKIPPED = ("to",)
 
@@ -76,10 +77,33 @@ def test_a_policy_that_nests_too_deeply(folder):
     assert (ran.status, "columns has more than 30 levels (at line 3)" in ran.stderr) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (("snapshot", ".", "--lock=loop/x"), "cannot write"),
+        (("check", ""), "no such file or folder"),
+        (("check", ".", "--baseline=deep.json"), "deep.json nests too deeply"),
+        (("airflow", "x" * 400), "no such file or folder"),
+    ],
+)
+def test_a_file_that_cannot_be_used(folder, command, said):
+    run("snapshot", ".")
+    (folder / "loop").symlink_to("loop")
+    (folder / "deep.json").write_text("[" * 100_000)
+    ran = run(*command)
+    assert (ran.status, said in ran.stderr) == (2, True)
+
+
+def test_folders_that_nest_too_deeply(folder):
+    folder.joinpath(*"a" * 200).mkdir(parents=True)
+    ran = run("parse", ".")
+    assert (ran.status, "folders may nest 200 deep" in ran.stderr) == (2, True)
+
+
 @pytest.mark.timeout(60)
 @pytest.mark.parametrize("command", ["parse", "snapshot", "coverage", "init"])
 def test_a_pipe_in_a_folder_is_passed_over_and_counted(folder, command):
-    for name in ("pipe.sql", "pipe.sh", "pipe", "README.md", "job.properties"):
+    for name in PIPES:
         os.mkfifo(folder / name)
     assert run(command, ".").status == 0
-    assert json.loads(run("coverage", ".", "--format=json").stdout)["passed_over"] == ["pipe.sql"]
+    assert json.loads(run("coverage", ".", "--format=json").stdout)["passed_over"] == PIPES[:3]

@@ -21,7 +21,7 @@ class Folder(NamedTuple):
 
 
 def load_folder(path: Path) -> Folder:
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 (Path's raises on a long name)
         raise UsageError(f"{path}: no such file or folder")
     path = path.resolve()
     sys.path.append(str(path if path.is_dir() else path.parent))  # DAGs import their neighbours

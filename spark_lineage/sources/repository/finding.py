@@ -93,7 +93,11 @@ class InputFiles:
     def _is_known(self, name: str) -> bool:
         if name.lower().endswith(SQL_SUFFIXES):
             return True
-        return not self._is_excluded(name) and self._kind(name) is not None
+        if self._is_excluded(name):
+            return False
+        # What a pipe holds cannot be told, so it is counted among the files passed over.
+        is_pipe = bool(readers.offered_to(name)) and self.tree.files.is_pipe(name)
+        return is_pipe or self._kind(name) is not None
 
     def _kind(self, name: str) -> str | None:
         if name not in self._kinds:

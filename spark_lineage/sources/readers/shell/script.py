@@ -9,7 +9,7 @@ from spark_lineage.model import Gap, Origin
 from spark_lineage.model.symbols import marked
 from spark_lineage.sources import readers
 from spark_lineage.sources.mapped_text import MappedText
-from spark_lineage.sources.readers.shell.running.budget import TooLargeError
+from spark_lineage.sources.readers.shell.budget import TooLargeError
 from spark_lineage.sources.readers.shell.running.commands import program
 from spark_lineage.sources.readers.shell.running.interpreter import Interpreter
 from spark_lineage.sources.readers.shell.running.listing import ROOT

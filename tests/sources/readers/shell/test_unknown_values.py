@@ -130,8 +130,9 @@ def test_a_part_that_cannot_be_parsed_is_a_gap(broken):
         'e=\'eval "$e"\'; eval "$e"',
         "x=" + "$(" * 3000 + ")" * 3000,
         ": " + "{a,b}" * 40,
+        "\n" * 250_001,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_runaway_is_refused(script):
     assert troubles(f"{script}\nhive -e q") == [("Unread", "too_large", "run.sh")]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spark_lineage.sources.mapped_text import MappedText
 from spark_lineage.sources.readers.imitation import NotFollowedError
+from spark_lineage.sources.readers.shell.budget import MOST_TURNS
 from spark_lineage.sources.readers.shell.running import parameters, patterns
-from spark_lineage.sources.readers.shell.running.budget import MOST_TURNS
 from spark_lineage.sources.readers.shell.running.values import (
     EMPTY,
     concat,

@@ -9,13 +9,13 @@ from functools import partial
 
 from spark_lineage.model import Origin
 from spark_lineage.sources.mapped_text import MappedText
-from spark_lineage.sources.readers.shell.running import commands, loops
-from spark_lineage.sources.readers.shell.running.arithmetic import Calculator
-from spark_lineage.sources.readers.shell.running.budget import (
+from spark_lineage.sources.readers.shell.budget import (
     DEEPEST_CALL,
     ScriptBudget,
     TooLargeError,
 )
+from spark_lineage.sources.readers.shell.running import commands, loops
+from spark_lineage.sources.readers.shell.running.arithmetic import Calculator
 from spark_lineage.sources.readers.shell.running.expansion import Expander
 from spark_lineage.sources.readers.shell.running.files import FILE, INPUT, OUTPUT, PIPES, Files
 from spark_lineage.sources.readers.shell.running.functions import Functions

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from spark_lineage.model import symbols
 from spark_lineage.sources.mapped_text import MappedText
 from spark_lineage.sources.readers.imitation import NotFollowedError
+from spark_lineage.sources.readers.shell.budget import ScriptBudget
 from spark_lineage.sources.readers.shell.running import patterns
-from spark_lineage.sources.readers.shell.running.budget import ScriptBudget
 from spark_lineage.sources.readers.shell.running.values import is_known
 from spark_lineage.sources.readers.source_file import SourceFile
 

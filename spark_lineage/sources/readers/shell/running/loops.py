@@ -8,8 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from spark_lineage.sources.mapped_text import MappedText
+from spark_lineage.sources.readers.shell.budget import MOST_TURNS
 from spark_lineage.sources.readers.shell.running import conditions
-from spark_lineage.sources.readers.shell.running.budget import MOST_TURNS
 from spark_lineage.sources.readers.shell.running.paths import PathEnds, Status, Way, maybe
 from spark_lineage.sources.readers.shell.running.values import is_known, is_unknown
 from spark_lineage.sources.readers.shell.syntax import nodes

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from spark_lineage.sources.mapped_text import MappedText
-from spark_lineage.sources.readers.shell.running.budget import ScriptBudget
+from spark_lineage.sources.readers.shell.budget import ScriptBudget
 from spark_lineage.sources.readers.shell.running.values import (
     CHOICE,
     CHOICE_OPENING,

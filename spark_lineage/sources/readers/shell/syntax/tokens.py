@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 
+from spark_lineage.sources.readers.shell.budget import MOST_TOKENS, TooLargeError
 from spark_lineage.sources.readers.shell.syntax.nodes import (
     Arithmetic,
     Block,
@@ -60,6 +61,8 @@ class Scanner(WordReader):
                 if (token := self._token(tokens, documents, opened)) is None:
                     continue
                 tokens.append(token)
+                if len(tokens) > MOST_TOKENS:
+                    raise TooLargeError(f"it has more than {MOST_TOKENS:,} words and operators")
                 if token.kind in ("(", "case"):
                     opened.append(token.kind)
                 elif opened and (opened[-1], token.kind) in (("(", ")"), ("case", "esac")):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from spark_lineage.sources.readers.source_file import Trail
 
 MOST_COMMANDS = 30_000
+MOST_TOKENS = 250_000
 MOST_TURNS = 1_000
 DEEPEST_CALL = 30
 LONGEST_VALUE = 8 << 20

@@ -37,9 +37,10 @@ def test_an_unchanged_repository_passes(old, against):
     assert (report["changes"], failing(report)) == ([], set())
 
 
-def test_a_recordings_queries_are_new_coverage(old):
+@pytest.mark.parametrize("evidence", ["observed", "declared"])
+def test_a_recordings_queries_are_new_coverage(old, evidence):
     [query] = parse_sql("SELECT email FROM raw.users", "spark")
-    seen = replace(query, evidence="observed", origin=Origin("job.py", 1))
+    seen = replace(query, evidence=evidence, origin=Origin("job.py", 1))
     old.write("seen.jsonl", json.dumps(seen.to_dict()))
     report = old.check("--recorded=seen.jsonl")
     assert (report["changes"], failing(report)) == ([], set())

@@ -140,10 +140,17 @@ class NewCoverage:
 
     def of_statement(self, process: Process) -> bool:
         """Whether the statement itself may have been missed, or read in another way."""
-        if process.evidence != "declared":
-            return process.operation == "SELECT"  # only a recording's writes used to count
+        is_observed = process.evidence != "declared"
+        if process.operation == "SELECT" and (is_observed or self._is_unread(process.origin)):
+            return True  # only a recording's writes used to count
+        if is_observed:
+            return False
         names = (dataset.name for dataset in process.datasets)
         return self.of_file(file_of(process.origin)) or any(map(is_symbolic, names))
+
+    def _is_unread(self, origin: Origin | None) -> bool:
+        names = self.files.with_entries(file_of(origin))
+        return self.files.found.kinds.keys().isdisjoint(names)
 
     def of_process(self, process: Process) -> bool:
         """Whether its statement is newly covered, or more may be known of its tables."""

@@ -3,6 +3,7 @@
 import json
 
 from spark_lineage.check.reports import as_json
+from spark_lineage.sources.readers.templates import parsing
 from tests.sources.repository.helpers import parse, reasons, run
 
 
@@ -47,6 +48,13 @@ def test_a_json_report_says_when_it_names_only_some_columns(project, monkeypatch
         report = json.loads(run("check", ".", "--var", "t=b", "--format", "json").stdout)
         [change] = [each for each in report["changes"] if each["kind"] == "rows_changed"]
         assert (len(change["impact"][0]["columns"]), change["impact_truncated"]) == expected
+
+
+def test_a_template_of_one_endless_tag_is_refused(project, monkeypatch):
+    monkeypatch.setattr(parsing, "MOST_TOKENS", 1000)
+    project({"a.sql": "{% set a = [" + "x," * 500 + "] %}SELECT 1"})
+    ran = parse(".")
+    assert (reasons(ran.processes), "1,000 words and signs" in ran.stderr) == (["too_large"], True)
 
 
 def test_a_template_of_too_many_tags_is_refused(project):

@@ -96,6 +96,8 @@ def compiled(
                     (text.origin_at(at), fault[0], what) for at, what in source.faults.items()
                 ]
                 return Compiled(template, len(text), faults, again)
+        except OverflowError as error:
+            fault = ("too_large", str(error))
         except (RecursionError, SyntaxError, MemoryError):  # Python's own compiler gives up
             fault = ("too_large", "blocks or expressions are nested too deeply, or misplaced")
     return Compiled(_EMPTY, 0, [(text.origin_at(0), *fault)], again, is_lost=True)

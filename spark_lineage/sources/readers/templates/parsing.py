@@ -8,13 +8,20 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.lexer import Token, TokenStream
 from jinja2.parser import Parser
 
 from spark_lineage.sources.mapped_text import MappedText
-from spark_lineage.sources.readers.templates.tags import BLOCKS, TemplateTag, quoted_in, scan
+from spark_lineage.sources.readers.templates.tags import (
+    BLOCKS,
+    MOST_TOKENS,
+    TemplateTag,
+    quoted_in,
+    scan,
+)
 
 #: The name that stands for what a broken tag meant.
 BROKEN = "_broken_tag"
@@ -62,7 +69,10 @@ class TemplateSource:
 
     def parse(self) -> nodes.Template:
         self.pieces, self._tag_of = [], {}
-        return self._parsed(self._tokens())
+        tokens = list(islice(self._tokens(), MOST_TOKENS + 1))
+        if len(tokens) > MOST_TOKENS:
+            raise OverflowError(f"the tags have more than {MOST_TOKENS:,} words and signs")
+        return self._parsed(iter(tokens))
 
     def mend(self, error: TemplateSyntaxError) -> None:
         """Set aside each tag that cannot be parsed alone, or else the one that `error` is in."""

@@ -11,6 +11,8 @@ from typing import NamedTuple
 LONGEST_TEMPLATE = 16 << 20
 #: Python needs some 20 kB to compile each.
 MOST_TAGS = 30_000
+#: The words and signs of all tags together, at some 3 kB each.
+MOST_TOKENS = 250_000
 
 #: The words that an `end` word closes. `set` does so only without a value.
 BLOCKS = ("if", "for", "set", "macro", "call", "filter", "with", "block", "autoescape", "raw")

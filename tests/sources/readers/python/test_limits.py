@@ -38,6 +38,7 @@ cli(['parse', '.'])"""
         "def f(n):\n    return f(n + 1) + f(n + 2)\nf(0)",
         "def f(df):\n    return f(df.union(df))\nf(spark.table('a'))",
         "while True:\n    pass",
+        "sum(range(10**12)), max(range(10**12)), 'a' in range(10**12)",
         "x = [0]\nfor i in range(10**12):\n    x = [x, x]\nstr(x)",
         "x = 'ab'\nfor i in range(200):\n    x = x + x * 2\n9**9**9",
         "from pyspark.sql.functions import col\nc = col('a')\nfor i in range(99):\n    c = c + c",

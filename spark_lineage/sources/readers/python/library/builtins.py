@@ -49,7 +49,7 @@ def _pure(native: Callable[..., Value]) -> Callable[..., Value]:
 
     def imitation(run: Evaluator, /, *args: Value) -> Value:
         values = run.plain(args)
-        if not is_known(values):
+        if not is_known(values) or any(isinstance(v, range) and v[MOST_ITEMS:] for v in values):
             raise NotFollowedError
         return operators.bounded(run, native(*values))
 

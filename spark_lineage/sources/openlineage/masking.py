@@ -34,8 +34,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 # From the first quote to the last, since a quoted value may hold quotes.
-_VALUE = re.compile(rf"""(?<![a-zA-Z])['"](?:.*['"]|.*)|(?<==)\(.*|{_NUMBER}""")
-_PLAINLY_QUOTED = re.compile(r"""(?<![^\s(\[=:,])(?:'[\w.$-]*'|"[\w.$-]*")(?![^\s)\].:,;])""")
+_VALUE = re.compile(rf"""(?<![a-zA-Z])['"](?:.*['"](?![a-zA-Z])|.*)|(?<==)\(.*|{_NUMBER}""")
+_PLAINLY_QUOTED = re.compile(r"""(?<![^\s(\[=:,])(['"])[^\s'"]*\1(?![^\s)\].:,;])""")
 _APOSTROPHE = re.compile(r"(?<=[a-zA-Z])'(?=[st]\b)")
 _TRACEBACK = "Traceback (most recent call last):"
 _PY4J = re.compile(r"(?:[\w.]+: )?An error occurred while calling [\w.:$]+")

@@ -42,6 +42,9 @@ def test_names_are_not_masked():
         ("bad value 'rock 'n' roll' in 'a'", "bad value ?"),
         ("bad value 'two words' in 'a' here", "bad value ? here"),
         ("bad value 'O'Hara', or 'a'.", "bad value ?."),
+        ("value 'a@b.org' of \"INT\" isn't valid", "value ? of ? isn't valid"),
+        ("value 'a b' isn't valid", "value ? isn't valid"),
+        ("bad value 'John's secret", "bad value ?"),
         ("Key (id)=(a b) exists", "Key (id)=?"),
         (
             "Traceback (most recent call last):\n  File 'a'\n    f(secret)\nKeyError: 'k'\nsecret",

@@ -74,10 +74,10 @@ def checked(record: Mapping[str, Any]) -> Mapping[str, Any]:
 @cache
 def _process() -> Rule:
     schema = json.loads(pkgutil.get_data(__name__, "process.schema.json") or b"")
-    return _Rules(schema["$defs"]).of(schema)
+    return _SchemaRules(schema["$defs"]).of(schema)
 
 
-class _Rules:
+class _SchemaRules:
     def __init__(self, definitions: dict[str, Schema]) -> None:
         self._definitions = definitions
         self._objects: dict[int, Rule] = {}

@@ -13,7 +13,7 @@ from spark_lineage.settings.delivery import SELECTS, SPOOL_LIMIT, SPOOL_SHARED
 from spark_lineage.sinks import registry
 from spark_lineage.sinks.encoding import exact_json
 from spark_lineage.sinks.spool import SpoolError, make_folder, records, spool_folder
-from spark_lineage.sinks.spool.footprint import Footprint
+from spark_lineage.sinks.spool.footprint import Touched
 from spark_lineage.sinks.spool.queue import LOCK_SECONDS, Queue, url_of
 
 
@@ -84,7 +84,7 @@ class Outbox:
         with self._holding(queue):
             if queue.refusals.refresh():
                 for line in queue.lines():
-                    if footprint := Footprint.of_line(line):
+                    if footprint := Touched.of_line(line):
                         queue.refusals.overtake(line, footprint)
             return _in_safe_order(
                 queue, lambda line: queue.append(records.amended(line, self._settings)), notes
@@ -162,7 +162,7 @@ def _all(queue: Queue, take: Callable[[bytes], None]) -> int:
 
 def _in_safe_order(queue: Queue, take: Callable[[bytes], None], notes: list[str] | None) -> int:
     """Hand over what was set aside, so that it neither removes nor revives a dataset wrongly."""
-    moved, done, taken = 0, [], Footprint(set(), set())
+    moved, done, taken = 0, [], Touched(set(), set())
     for refusal in queue.refusals.read(queue.refusals.files(followers=True)):
         if refusal.line is None:
             continue
@@ -174,7 +174,7 @@ def _in_safe_order(queue: Queue, take: Callable[[bytes], None], notes: list[str]
                     f"later lineage names that dataset; it is in {path}"
                 )
             continue
-        footprint = Footprint.of_line(refusal.line) or Footprint(set(), set())
+        footprint = Touched.of_line(refusal.line) or Touched(set(), set())
         if not refusal.follows or footprint.removes_from(taken):
             take(refusal.line)
             taken.named.update(footprint.named)

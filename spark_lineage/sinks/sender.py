@@ -19,7 +19,7 @@ from spark_lineage.sinks.attempts import Attempt, OpenSinks, describe
 from spark_lineage.sinks.base import Batch, Denied, Refused, Unavailable
 from spark_lineage.sinks.report import DeliveryOutcome
 from spark_lineage.sinks.spool import records
-from spark_lineage.sinks.spool.footprint import Footprint
+from spark_lineage.sinks.spool.footprint import Touched
 from spark_lineage.sinks.spool.queue import Mark, Queue, QueueEntry
 from spark_lineage.sinks.trial import Trial
 
@@ -144,7 +144,7 @@ class Sender:
 
     def _carry(self, entries: Sequence[QueueEntry]) -> None:
         # Not the batch itself: in a cycle with its callback, it would wait for the collector.
-        footprints: list[Footprint] = []
+        footprints: list[Touched] = []
 
         def arrived(start: int, stop: int) -> None:
             for entry, footprint in zip(entries[start:stop], footprints[start:stop], strict=False):
@@ -154,7 +154,7 @@ class Sender:
         try:
             recorded, batch = _leading_run(entries, arrived)
             if self.queue.refusals.refresh():
-                footprints += map(Footprint.of, batch)
+                footprints += map(Touched.of, batch)
             batch.working, batch.note = self._working, self._note
             started = time.monotonic()
             attempt = self._sinks.send(recorded, batch)

@@ -20,7 +20,7 @@ from spark_lineage.errors import FormatError, UsageError
 from spark_lineage.sinks.attempts import Attempt, OpenSinks
 from spark_lineage.sinks.base import Batch, Denied, Refused, Unavailable
 from spark_lineage.sinks.spool import records
-from spark_lineage.sinks.spool.footprint import Footprint
+from spark_lineage.sinks.spool.footprint import Touched
 from spark_lineage.sinks.spool.queue import Queue, QueueEntry
 
 #: After this many times `delivery.timeout`, even what looks like an outage must be proved one.
@@ -88,7 +88,7 @@ class Trial:
     def _witness(self) -> bytes | None:
         """The record last delivered, unless it removes what someone may since have made again."""
         line = self._queue.last()
-        return line if line and (known := Footprint.of_line(line)) and not known.removed else None
+        return line if line and (known := Touched.of_line(line)) and not known.removed else None
 
     def _may_look_ahead(self, failed: Attempt, repeat: Attempt | None) -> bool:
         """With no sign of life, a later record would arrive first if an outage ended just now."""
@@ -118,7 +118,7 @@ class Trial:
     def _later_taken(self, near: int) -> bytes | None:
         """A later record that the server has now written, if one can be found in a timeout."""
         end = time.monotonic() + self._sinks.timeout
-        ahead = Footprint.of_line(self._suspect.line) if not self.passed else None
+        ahead = Touched.of_line(self._suspect.line) if not self.passed else None
         skipped, next_pick = self.passed, 0
         for distance, line, is_newest in _numbered(self._queue.lines(self._suspect.end)):
             if distance <= skipped or (not near and distance < next_pick and not is_newest):
@@ -127,7 +127,7 @@ class Trial:
             if near:
                 self.passed = 0 if is_newest else distance
             next_pick = distance * _STRIDE
-            if (own := Footprint.of_line(line)) is None:
+            if (own := Touched.of_line(line)) is None:
                 continue
             # Sending a removal again in its turn would not undo what it did when it came early.
             if not own.removed or (ahead and not own.removes_from(ahead)):

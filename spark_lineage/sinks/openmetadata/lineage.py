@@ -9,7 +9,7 @@ from spark_lineage.sinks.base import Refused
 from spark_lineage.sinks.http import segment
 from spark_lineage.sinks.openmetadata.catalog import EntityLookup
 from spark_lineage.sinks.openmetadata.edges import Json
-from spark_lineage.sinks.openmetadata.merging import Statement, merged
+from spark_lineage.sinks.openmetadata.merging import EdgeClaim, merged
 
 
 class Upstream:
@@ -26,7 +26,7 @@ class Upstream:
             for edge in graph.get("upstreamEdges") or ()
         }
 
-    def write(self, source: Json, statement: Statement) -> None:
+    def write(self, source: Json, statement: EdgeClaim) -> None:
         ends = "/".join(segment(end["id"]) for end in (source, self._target))
         answer = self._catalog.get(f"lineage/getLineageEdge/{ends}") or {}
         stored = answer.get("edge") or self._edges.get(source["id"], {})
@@ -48,7 +48,7 @@ class Upstream:
                 return
         raise Refused("OpenMetadata has just lost an end of an edge, or its pipeline (HTTP 404)")
 
-    def withdraw(self, statement: Statement, current: Collection[str]) -> None:
+    def withdraw(self, statement: EdgeClaim, current: Collection[str]) -> None:
         """Says this of each edge that is from none of the `current` sources, which are by id."""
         for node in self._live:
             stored = self._edges.get(node["id"], {})

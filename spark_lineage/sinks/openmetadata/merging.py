@@ -10,7 +10,7 @@ from spark_lineage.sinks.openmetadata.edges import Json
 from spark_lineage.sinks.openmetadata.marks import Claims, fingerprint
 
 
-class Statement(NamedTuple):
+class EdgeClaim(NamedTuple):
     """What one process says of one edge today."""
 
     process_id: str
@@ -20,7 +20,7 @@ class Statement(NamedTuple):
     settled: Collection[str] | None = None
 
 
-def merged(stored: Json, statement: Statement) -> Json:
+def merged(stored: Json, statement: EdgeClaim) -> Json:
     """The details that the edge should have: none, if it should not exist.
 
     A PUT replaces all of an edge, so they bring back whatever others wrote there.
@@ -116,7 +116,7 @@ class _Mapping:
         return {key: value for key, value in entry.items() if value}
 
 
-def _mappings(stored: list[Json], statement: Statement, *, adopts: bool) -> list[Json]:
+def _mappings(stored: list[Json], statement: EdgeClaim, *, adopts: bool) -> list[Json]:
     me = marks.claimant(statement.process_id)
     wanted = {entry["toColumn"]: entry for entry in statement.details.get("columnsLineage", [])}
     mappings = [_Mapping(entry, me) for entry in stored]

@@ -15,7 +15,7 @@ from spark_lineage.sinks.http import HttpTransport, bearer
 from spark_lineage.sinks.openmetadata.catalog import Deleted, EntityLookup
 from spark_lineage.sinks.openmetadata.edges import EdgeEnd, Json, details, settled_columns
 from spark_lineage.sinks.openmetadata.lineage import Upstream
-from spark_lineage.sinks.openmetadata.merging import Statement
+from spark_lineage.sinks.openmetadata.merging import EdgeClaim
 
 log = logging.getLogger(__name__)
 
@@ -118,11 +118,11 @@ class OpenMetadataSink:
             by_entity.setdefault(source.entity["id"], []).append(source)
         for source, *aliases in by_entity.values():
             ours, unknown = details(process, source, target, aliases)
-            upstream.write(source.reference, Statement(process.id, ours | pipeline, settled))
+            upstream.write(source.reference, EdgeClaim(process.id, ours | pipeline, settled))
             if unknown:
                 names = ", ".join(map(str, unknown[:10])) + (" and more" * (len(unknown) > 10))
                 self._warn("OpenMetadata has no column %s, so that lineage is left out", names)
-        upstream.withdraw(Statement(process.id, {}, settled), by_entity)
+        upstream.withdraw(EdgeClaim(process.id, {}, settled), by_entity)
 
 
 class _Lacking(NamedTuple):

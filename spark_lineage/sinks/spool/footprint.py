@@ -10,33 +10,33 @@ from spark_lineage.model import Dataset, Process
 from spark_lineage.sinks.spool import records
 
 
-class Footprint(NamedTuple):
+class Touched(NamedTuple):
     #: With the folders above each path, since a folder's removal takes all that is in it.
     named: set[str]
     #: Dropped, or renamed to something else.
     removed: set[str]
 
     @staticmethod
-    def of(process: Process) -> Footprint:
+    def of(process: Process) -> Touched:
         if process.failed:
-            return Footprint(set(), set())
+            return Touched(set(), set())
         removed: set[str] = set()
         for kind, dataset, previous in process.changes:
             if kind == "RENAME" and previous is not None:
                 removed.add(_name(previous))
             (removed.add if kind == "DROP" else removed.discard)(_name(dataset))
         datasets = (*process.datasets, *(link.storage for link in process.storage_links()))
-        return Footprint(removed.union(*map(_with_folders, datasets)), removed)
+        return Touched(removed.union(*map(_with_folders, datasets)), removed)
 
     @staticmethod
-    def of_line(line: bytes) -> Footprint | None:
+    def of_line(line: bytes) -> Touched | None:
         """None for a line that cannot be read."""
         try:
-            return Footprint.of(records.decode(line).process)
+            return Touched.of(records.decode(line).process)
         except (FormatError, UsageError):
             return None
 
-    def removes_from(self, other: Footprint) -> bool:
+    def removes_from(self, other: Touched) -> bool:
         return not self.removed.isdisjoint(other.named)
 
 

@@ -19,7 +19,7 @@ from typing import NamedTuple
 from spark_lineage.errors import FormatError, UsageError
 from spark_lineage.sinks.encoding import exact_json
 from spark_lineage.sinks.spool import files, records
-from spark_lineage.sinks.spool.footprint import Footprint
+from spark_lineage.sinks.spool.footprint import Touched
 from spark_lineage.sinks.spool.records import FORMAT
 
 _FILE = re.compile(r"[0-9]+\.(?:json|after)")
@@ -90,11 +90,11 @@ class Refusals:
             self._removing.clear()
         self._indexed &= names
         for refusal in self.read(self._folder / name for name in names - self._indexed):
-            known = None if refusal.superseded else Footprint.of_line(refusal.line or b"")
-            self._index(refusal.file, known or Footprint(set(), set()))
+            known = None if refusal.superseded else Touched.of_line(refusal.line or b"")
+            self._index(refusal.file, known or Touched(set(), set()))
         return bool(names)
 
-    def overtake(self, line: bytes, later: Footprint) -> None:
+    def overtake(self, line: bytes, later: Touched) -> None:
         """This record reaches the destination before all that is set aside."""
         for dataset in sorted(later.named & self._removing.keys()):
             names = self._removing.pop(dataset) & self._indexed
@@ -108,7 +108,7 @@ class Refusals:
         if any(self._naming.get(dataset, set()) & self._indexed for dataset in later.removed):
             self._index(files.keep(self._folder, "after", _content(line, "")), later)
 
-    def _index(self, file: Path, footprint: Footprint) -> None:
+    def _index(self, file: Path, footprint: Touched) -> None:
         self._indexed.add(file.name)
         for dataset in footprint.named:
             self._naming[dataset].add(file.name)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spark_lineage.model import Gap
-from spark_lineage.sinks.openmetadata.merging import Statement, merged
+from spark_lineage.sinks.openmetadata.merging import EdgeClaim, merged
 from tests.sinks.atlas.samples import daily
 from tests.sinks.openmetadata.server import ORDERS_TO_DAILY, SALES, columns
 from tests.support.builders import RESOLVER, process
@@ -149,7 +149,7 @@ def test_an_edge_always_has_theirs_and_each_process_latest(theirs, has_function,
             "sqlQuery": name,
             "columnsLineage": _entries(pairs, function=name),
         }
-        statement = Statement(name, details if pairs else {})
+        statement = EdgeClaim(name, details if pairs else {})
         edge = merged(edge, statement)
         assert merged(edge, statement) == edge
         found = [(to, source) for to, sources in columns(edge).items() for source in sources]

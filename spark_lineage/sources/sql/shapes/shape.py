@@ -23,7 +23,7 @@ _GAP_ORIGIN = Gap._fields.index("origin")
 _record = tuple.__new__
 
 
-class _Place(NamedTuple):
+class _RelativeOrigin(NamedTuple):
     """Where an origin is. Literals hold no line break, so they move it only along its line."""
 
     line: int
@@ -32,7 +32,7 @@ class _Place(NamedTuple):
     between: slice
 
 
-class _Pattern(NamedTuple):
+class _LearntProcess(NamedTuple):
     """A process, with a number for each digest and origin: its place among a statement's own."""
 
     unchanged: dict[str, Any]
@@ -104,9 +104,11 @@ def with_literals(pieces: Pieces, places: Sequence[int], texts: Sequence[str]) -
     return changed
 
 
-def _pattern(process: Process, identity: str, numbers: dict[Any, int]) -> _Pattern:
-    unchanged = {name: getattr(process, name) for name in _FIELDS if name not in _Pattern._fields}
-    return _Pattern(
+def _pattern(process: Process, identity: str, numbers: dict[Any, int]) -> _LearntProcess:
+    unchanged = {
+        name: getattr(process, name) for name in _FIELDS if name not in _LearntProcess._fields
+    }
+    return _LearntProcess(
         unchanged=unchanged | {"id": identity},
         origin=numbers[process.origin],
         rows_digest=numbers[process.rows_digest],
@@ -116,7 +118,7 @@ def _pattern(process: Process, identity: str, numbers: dict[Any, int]) -> _Patte
     )
 
 
-def _places(origins: Iterable[Origin], pieces: Pieces) -> list[_Place]:
+def _places(origins: Iterable[Origin], pieces: Pieces) -> list[_RelativeOrigin]:
     starts = list(accumulate((len(line) + 1 for line in "".join(pieces).split("\n")), initial=0))
     offsets = list(accumulate(map(len, pieces), initial=0))
     places = []
@@ -126,5 +128,7 @@ def _places(origins: Iterable[Origin], pieces: Pieces) -> list[_Place]:
             min(bisect_right(offsets, starts[line] + further), len(pieces)) - 1
             for further in (0, column)
         )
-        places.append(_Place(line, column - offsets[last] + offsets[first], slice(first, last)))
+        places.append(
+            _RelativeOrigin(line, column - offsets[last] + offsets[first], slice(first, last))
+        )
     return places

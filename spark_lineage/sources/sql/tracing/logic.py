@@ -51,7 +51,7 @@ def put_in_name(literal: str) -> None:
         tape.has_names = True
 
 
-class _Mark(str):
+class _WatchedLiteral(str):
     """Notices each comparison, so that no rule of the tracer has to remember to report one."""
 
     def __eq__(self, other: object) -> bool:
@@ -117,7 +117,9 @@ class Tape:
 
     def note(self, finish: Finish, logics: Sequence[str]) -> str:
         step = finish, tuple(map(str, logics))
-        return _Mark(mark(self._steps.setdefault(step, self._literals + len(self._steps))))
+        return _WatchedLiteral(
+            mark(self._steps.setdefault(step, self._literals + len(self._steps)))
+        )
 
     def player(self, wanted: Sequence[int]) -> Callable[[list[str]], list[str]]:
         """Gives the text of each wanted mark, by its number, for other literals."""

@@ -47,7 +47,8 @@ def test_one_wrong_setting(folder, count):
     for name, value in rng.sample(cases, count):
         (folder / "spark-lineage.toml").write_text(f"{name} = {value}\n", "utf-8")
         ran = run(*rng.choice(COMMANDS))
-        assert ran.status in (0, 1) or ran.stderr.count("error: ") == 1, (name, value[:50])
+        errors = [line for line in ran.stderr.splitlines() if line.startswith("error: ")]
+        assert ran.status in (0, 1) or len(errors) == 1, (name, value[:50])
 
 
 @pytest.mark.parametrize(

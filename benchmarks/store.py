@@ -76,7 +76,7 @@ INSERT INTO lineage_sightings
 SELECT copy.pk, s.at + :day, dataset, role, life, weight, sequence, description, commented
 FROM lineage_events e JOIN lineage_sightings s ON s.event = e.pk
 JOIN lineage_events copy ON copy.id = substr(e.id, 1, 12) || e.at
-WHERE e.process IN ({HOURLY}) AND e.at >= :since AND e.at < :since + :day
+WHERE e.process IN ({HOURLY}) AND e.at >= :since AND e.at < :until
 """
 
 
@@ -224,7 +224,7 @@ def hourly_jobs(datasets):
 
 def copy_day(store, since):
     """Repeats a day's runs on the next, in SQL: the store itself takes some 500 runs a second."""
-    times = {"since": since, "day": 24 * HOUR}
+    times = {"since": since, "until": since + 24 * HOUR, "day": 24 * HOUR}
     with store.database.writing() as connection:
         count = connection.execute(text(COPY_EVENTS), times).rowcount
         connection.execute(text(COPY_SIGHTINGS), times)

@@ -42,7 +42,7 @@ _SERVICE_FIXTURES = {
     "chromium",
     "validate_atlas",
 }
-_SERVICE_MARKERS = {"spark", "slow", "atlas_server", "airflow"}
+_SERVICE_MARKERS = {"spark", "slow", "atlas_server", "airflow", "beside"}
 #: Their tests start Java or other processes, wait for timeouts, or read a great deal of input.
 _NOT_QUICK = [
     _TESTS / path

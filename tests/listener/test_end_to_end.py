@@ -28,6 +28,7 @@ LOCAL = ["--master", "local[1]"]
 
 
 @pytest.mark.spark
+@pytest.mark.slow
 def test_the_bundle_needs_only_a_bare_python(tmp_path, kafka, validate_atlas):
     venv.create(tmp_path / "bare", symlinks=True)
     bundle = running.spark_lineage(tmp_path, "bundle").stdout.strip()
@@ -116,6 +117,7 @@ def test_a_killed_driver_loses_no_write_that_was_spooled(tmp_path):
 
 
 @pytest.mark.spark
+@pytest.mark.slow
 def test_attach_joins_a_session_that_was_started_without_the_jar(tmp_path):
     with running.driver_process(tmp_path) as driver:
         driver.start(PATIENT, {"spark.lineage.python": sys.executable})

@@ -52,7 +52,7 @@ RESOLVER = Resolver()
 NOTE_WHEN_DRAWN = """
 new MutationObserver(() => {
   if (document.body.ariaBusy === "false") {
-    requestAnimationFrame(() => setTimeout(() => (window.drawn ??= performance.now())));
+    requestAnimationFrame(() => setTimeout(() => (window.drawnAt ??= performance.now())));
   }
 }).observe(document, { subtree: true, attributeFilter: ["aria-busy"] });
 """
@@ -322,7 +322,7 @@ def measure_page(store):
                 page.add_init_script(NOTE_WHEN_DRAWN)
                 page.goto(f"{url}/#node=hub.t0")
                 page.wait_for_selector("body[aria-busy=false] .more")
-                times.append(page.wait_for_function("() => window.drawn").json_value())
+                times.append(page.wait_for_function("() => window.drawnAt").json_value())
     print(f"that table, drawn in Chromium: median {statistics.median(times):.0f} ms")
 
 

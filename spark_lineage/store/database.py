@@ -6,15 +6,17 @@ import re
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import (
     Connection,
+    Dialect,
     Engine,
     Insert,
+    Integer,
     Table,
     any_,
     bindparam,
@@ -28,6 +30,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.dialects.postgresql.base import PGCompiler
 from sqlalchemy.pool import QueuePool, StaticPool
 from sqlalchemy.sql import operators
+from sqlalchemy.types import UserDefinedType
 
 from spark_lineage.errors import UsageError, require
 from spark_lineage.settings import Settings
@@ -47,8 +50,6 @@ _PLANNING = (
     "enable_seqscan=off",
     "random_page_cost=1.1",
 )
-
-_ALL_KEYS: Any = bindparam(KEYS.key)
 
 _BUSY = 5  # SQLITE_BUSY
 _NO_PRIVILEGE = "42501"
@@ -210,10 +211,21 @@ def _postgres(url: str, settings: Settings, timeout: float) -> Engine:
     return engine
 
 
+class _Numbers(UserDefinedType[Sequence[int]]):
+    """Spelt as an array here, since the driver takes far longer over a list of thousands."""
+
+    cache_ok = True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], str]:
+        return lambda numbers: f"{{{','.join(map(str, numbers))}}}"
+
+
 class _KeysAsArray(PGCompiler):
     """Thousands of keys are far quicker to send as one array than as a parameter each."""
 
     def visit_binary(self, binary: Any, *others: Any, **how: Any) -> Any:
         if binary.operator is operators.in_op and getattr(binary.right, "key", None) == KEYS.key:
-            binary = binary.left == any_(cast(_ALL_KEYS, postgresql.ARRAY(binary.left.type)))
+            kind = binary.left.type
+            keys = bindparam(KEYS.key, type_=_Numbers() if isinstance(kind, Integer) else None)
+            binary = binary.left == any_(cast(keys, postgresql.ARRAY(kind)))
         return super().visit_binary(binary, *others, **how)  # type: ignore[no-untyped-call]

@@ -20,9 +20,9 @@ from spark_lineage.store.reading.edges import StoredEdges
 from spark_lineage.store.reading.lookup import Place, find, with_ids
 from spark_lineage.store.reading.neighbours import neighbours
 from spark_lineage.store.reading.readers import mentions, query_edges
-from spark_lineage.store.reading.schema import columns_of_all
+from spark_lineage.store.reading.schema import top_level_names
 from spark_lineage.store.reading.view import View, in_force
-from spark_lineage.store.values import Json, dataset_id, iso, path_text, text_path
+from spark_lineage.store.values import Json, dataset_id, iso, path_text
 
 Key = TypeVar("Key")
 
@@ -230,11 +230,10 @@ class _Reached:
         wholes = {c.dataset: hop for c, hop in self._columns.items() if not c.path}
         found = {column: hop for column, hop in self._columns.items() if column.path}
         nodes = self._graph.nodes
-        known = columns_of_all(self._view, [nodes[dataset] for dataset in wholes])
+        known = top_level_names(self._view, [nodes[dataset] for dataset in wholes])
         for dataset in wholes:
-            for entry in known[nodes[dataset].pk]:
-                if not entry["depth"]:
-                    found.setdefault(Column(dataset, text_path(entry["name"])), wholes[dataset])
+            for name in known[nodes[dataset].pk]:
+                found.setdefault(Column(dataset, (name,)), wholes[dataset])
         for column in found:
             if column.dataset in wholes:
                 _keep_best(found, column, wholes[column.dataset])

@@ -19,6 +19,7 @@ from sqlalchemy import (
     true,
     tuple_,
     union,
+    union_all,
 )
 from sqlalchemy.dialects.postgresql import TSQUERY
 
@@ -32,6 +33,7 @@ _x, _w, _c, _n = t.entries.c, t.words.c, t.columns.c, t.nodes.c
 #: More datasets than this that share a column's name are listed as they came, not by name.
 _MOST_SORTED = 2000
 _MOST_TRIGRAMS = 100
+_NODE_KINDS = ("dataset", "process")
 
 
 class Found(NamedTuple):
@@ -78,30 +80,49 @@ def holds(view: View, column: ColumnElement[str], text: str) -> ColumnElement[bo
 
 
 def indexed(view: View, question: Question) -> dict[str, Matches]:
-    return {
-        "dataset": _nodes(view, question, "dataset"),
-        "column": _columns(view, question) if question.text else Matches.of([]),
-        "process": _nodes(view, question, "process"),
-    }
+    is_scan = view.connection.dialect.name == "sqlite" or not question.text
+    columns = _columns(view, question) if question.text else Matches.of([])
+    return (_scanned if is_scan else _looked_up)(view, question) | {"column": columns}
 
 
 def _shown(hidden: ColumnElement[bool], question: Question) -> ColumnElement[bool]:
     return true() if question.deleted else hidden == false()
 
 
-def _nodes(view: View, question: Question, kind: str) -> Matches:
+def _scanned(view: View, question: Question) -> dict[str, Matches]:
     """The page and the count read the names once between them."""
-    is_scan = view.connection.dialect.name == "sqlite" or not question.text
-    x = _x if is_scan else _with_trigrams(question.text).c
-    fits = x.kind == kind, holds(view, x.lowered, question.text), _shown(x.hidden, question)
-    order = x.size, x.lowered, x.node
-    query = select(*order).where(*fits).order_by(*order).limit(max(question.most, 1))
-    rows = view.rows(query if is_scan else query.add_columns(func.count().over()))
-    total = len(rows)
-    if total >= max(question.most, 1):
-        rest = select(func.count()).where(*fits, tuple_(*order) > tuple_(*rows[-1][:3]))
-        total = total + view.rows(rest)[0][0] if is_scan else rows[0][-1]
-    return Matches.of([Found(row.node) for row in rows], total)
+    found, order, most = {}, (_x.size, _x.lowered, _x.node), max(question.most, 1)
+    for kind in _NODE_KINDS:
+        fits = _x.kind == kind, holds(view, _x.lowered, question.text), _shown(_x.hidden, question)
+        rows = view.rows(select(*order).where(*fits).order_by(*order).limit(most))
+        total = len(rows)
+        if total >= most:
+            rest = select(func.count()).where(*fits, tuple_(*order) > tuple_(*rows[-1]))
+            total += view.rows(rest)[0][0]
+        found[kind] = Matches.of([Found(row.node) for row in rows], total)
+    return found
+
+
+def _looked_up(view: View, question: Question) -> dict[str, Matches]:
+    """The index is asked once, for both kinds' pages and counts."""
+    x = _with_trigrams(question.text).c
+    fits = holds(view, x.lowered, question.text), _shown(x.hidden, question)
+    m = select(x.kind, x.size, x.lowered, x.node).where(*fits).cte().c
+    pages = union_all(
+        *(
+            select(*m, select(func.count()).where(m.kind == kind).correlate(None).label("total"))
+            .where(m.kind == kind)
+            .order_by(*m)
+            .limit(max(question.most, 1))
+            for kind in _NODE_KINDS
+        )
+    )
+    rows = view.rows(pages.order_by(*pages.selected_columns))
+    totals = {row.kind: row.total for row in rows}
+    return {
+        kind: Matches.of([Found(row.node) for row in rows if row.kind == kind], totals.get(kind))
+        for kind in _NODE_KINDS
+    }
 
 
 def _with_trigrams(text: str) -> Subquery:

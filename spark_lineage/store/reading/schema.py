@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import cache
+from itertools import chain
 
 from sqlalchemy import select
 
@@ -54,6 +56,17 @@ def columns_of_all(
     keys = [node.pk for node in nodes]
     schemas, named = schemas or schemas_of(view, keys), _named(view, keys)
     return {key: _listed(schemas[key], named[key]) for key in keys}
+
+
+def top_level_names(view: View, nodes: Collection[StoredNode]) -> dict[int, list[str]]:
+    """Of `columns_of_all`, only the names of those that are no fields."""
+    keys = [node.pk for node in nodes]
+    schemas, named = schemas_of(view, keys), _named(view, keys)
+    roots = cache(lambda names: [text_path(name)[0] for name in json.loads(names)])
+    return {
+        key: list(dict.fromkeys(chain((f.name for f in schemas[key]), *map(roots, named[key]))))
+        for key in keys
+    }
 
 
 def _named(view: View, keys: Collection[int]) -> dict[int, list[str]]:

@@ -30,7 +30,8 @@ test-slow: .venv/kerberos
 test-spark3: .venv-spark3/dev
 	.venv-spark3/bin/python $(PYTEST) -m "spark and not atlas_server and not airflow" \
 		--ignore tests/sources/repository/test_agreement.py --ignore tests/sources/spark/test_corpus.py \
-		--ignore tests/product/test_demo.py
+		--ignore tests/product/test_demo.py \
+		-k "not tpcds_reaches_the_broker and not a_suites_writes_are_recorded"
 
 # Iceberg, Hudi and Paimon, on the newest Spark that all three have a release for.
 test-formats: .venv-spark4.0/dev

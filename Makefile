@@ -10,7 +10,7 @@ export SPARK_LOCAL_IP := 127.0.0.1
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .PHONY: demo unit test test-slow test-spark3 test-formats test-versions test-beside test-atlas
-.PHONY: test-airflow lint lineage kafka docs clean
+.PHONY: test-airflow test-product lint lineage kafka docs clean
 
 demo: .venv/demo
 	$(BIN)/spark-lineage demo
@@ -20,11 +20,14 @@ unit: .venv/unit
 	$(BIN)/python -m pytest -q -m unit -n auto
 
 test: unit .venv/dev
-	$(BIN)/python $(PYTEST) -m "not unit and $(QUICK)"
+	$(BIN)/python $(PYTEST) -m "not unit and $(QUICK)" --ignore tests/product
+
+test-product: .venv/kerberos
+	$(BIN)/python $(PYTEST) -m "not atlas_server and not airflow and not beside" tests/product
 
 # Also needs PostgreSQL, Chromium and Kerberos: .ci/run names the Debian packages. And MinIO, or micromamba.
 test-slow: .venv/kerberos
-	$(BIN)/python $(PYTEST) -m "slow and not atlas_server and not airflow"
+	$(BIN)/python $(PYTEST) -m "slow and not atlas_server and not airflow" --ignore tests/product
 
 # Without the long tests that ask nothing new of an older Spark.
 test-spark3: .venv-spark3/dev
